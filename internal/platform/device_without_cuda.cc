@@ -1,0 +1,22 @@
+// device.h in a build that has no GPU back end.
+
+#include "ceres_gpu/device.h"
+#include "platform/device_error.h"
+#include "platform/memory.h"
+
+namespace ceres_gpu {
+
+std::vector<DeviceInfo> ListDevices(std::string* why_none) {
+  if (why_none != nullptr) *why_none = internal::kBuiltWithoutCuda;
+  return {};
+}
+
+bool WarmUpDevice(int, std::string* error) {
+  return !ListDevices(error).empty();
+}
+
+void ReleaseDeviceMemory() {}
+
+bool internal::IsDevicePointer(const void*) { return false; }
+
+}  // namespace ceres_gpu

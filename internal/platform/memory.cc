@@ -1,0 +1,69 @@
+#include "platform/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <new>
+
+#include "platform/parallel_for.h"
+
+namespace ceres_gpu::internal {
+namespace {
+
+constexpr std::int64_t kCacheLineBytes = 64;
+constexpr std::int64_t kHugePageBytes = 2 << 20;
+
+class AlignedHostMemory final : public Memory {
+ public:
+  // Large arrays ask for huge pages: touching them first costs far fewer
+  // faults, and gathering from them far fewer TLB misses.
+  void* Allocate(std::int64_t bytes) override {
+    const bool is_large = bytes >= kHugePageBytes;
+    const std::int64_t alignment = is_large ? kHugePageBytes : kCacheLineBytes;
+    const std::int64_t rounded = RoundUp(bytes, alignment);
+    void* pointer = std::aligned_alloc(alignment, rounded);
+    if (pointer == nullptr) throw std::bad_alloc();
+    if (is_large) madvise(pointer, rounded, MADV_HUGEPAGE);
+    return pointer;
+  }
+
+  void Free(void* pointer, std::int64_t) noexcept override {
+    std::free(pointer);
+  }
+};
+
+}  // namespace
+
+Memory& HostMemory() {
+  static auto* memory = new AlignedHostMemory;
+  return *memory;
+}
+
+std::int64_t HostMemoryBytes() {
+  static const std::int64_t machine_bytes = [] {
+    const std::int64_t physical =
+        sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    std::int64_t container = 0;
+    std::ifstream("/sys/fs/cgroup/memory.max") >> container;
+    return container > 0 ? std::min(physical, container) : physical;
+  }();
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<std::int64_t>(
+      std::min<rlim_t>(machine_bytes, limit.rlim_cur));
+}
+
+std::string FormatBytes(double bytes) {
+  const bool gigabytes = bytes >= 1e9;
+  char text[64];
+  std::snprintf(text, sizeof(text), "%.1f %s", bytes / (gigabytes ? 1e9 : 1e6),
+                gigabytes ? "GB" : "MB");
+  return text;
+}
+
+}  // namespace ceres_gpu::internal

@@ -1,0 +1,1 @@
+ceres_gpu_add_test(platform_test HOST parallel_for_test.cc)
