@@ -1,1 +1,2 @@
 # The programs that ship with the library.
+add_subdirectory(common)

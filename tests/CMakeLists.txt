@@ -18,3 +18,4 @@ function(ceres_gpu_add_test name)
 endfunction()
 
 add_subdirectory(platform)
+add_subdirectory(common)

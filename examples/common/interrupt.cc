@@ -1,0 +1,65 @@
+#include "common/interrupt.h"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <ctime>
+
+namespace ceres_gpu::examples {
+namespace {
+
+constexpr std::array<int, 2> kSignals = {SIGINT, SIGTERM};
+
+int num_guards = 0;
+std::array<struct sigaction, kSignals.size()> previous_actions;
+std::atomic<int> noted_signal = 0;
+std::atomic<std::int64_t> noted_at_ms = 0;
+
+void NoteSignal(int signal) {
+  // Programs such as timeout(1) send one request as two signals.
+  constexpr std::int64_t kSameRequestMs = 1000;
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const std::int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  std::int64_t first_ms = 0;
+  if (noted_at_ms.compare_exchange_strong(first_ms, now_ms)) {
+    noted_signal = signal;
+  } else if (now_ms - first_ms >= kSameRequestMs) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
+}  // namespace
+
+InterruptGuard::InterruptGuard() {
+  if (num_guards++ > 0) return;
+  struct sigaction action = {};
+  action.sa_handler = NoteSignal;
+  action.sa_flags = SA_RESTART;
+  for (std::size_t i = 0; i < kSignals.size(); ++i)
+    sigaction(kSignals[i], &action, &previous_actions[i]);
+}
+
+InterruptGuard::~InterruptGuard() {
+  if (--num_guards > 0) return;
+  for (std::size_t i = 0; i < kSignals.size(); ++i)
+    sigaction(kSignals[i], &previous_actions[i], nullptr);
+  noted_at_ms = 0;
+  if (const int signal = noted_signal.exchange(0)) {
+    std::fflush(stdout);
+    std::raise(signal);
+  }
+}
+
+bool InterruptGuard::Interrupted() { return noted_signal != 0; }
+
+ceres::CallbackReturnType InterruptGuard::operator()(
+    const ceres::IterationSummary&) {
+  return Interrupted() ? ceres::SOLVER_TERMINATE_SUCCESSFULLY
+                       : ceres::SOLVER_CONTINUE;
+}
+
+}  // namespace ceres_gpu::examples

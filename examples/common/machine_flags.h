@@ -1,0 +1,33 @@
+// The flags that say which hardware to use: --dense_linear_algebra_library,
+// --device and --num_threads. Bad values throw std::invalid_argument.
+
+#ifndef CERES_GPU_EXAMPLES_COMMON_MACHINE_FLAGS_H_
+#define CERES_GPU_EXAMPLES_COMMON_MACHINE_FLAGS_H_
+
+#include "ceres/types.h"
+#include "common/command_line.h"
+
+namespace ceres_gpu::examples {
+
+enum class Library { kAuto, kEigen, kLapack, kCuda };
+
+FlagGroup MachineFlags();
+
+Library LibraryFromFlags();
+// The GPU's number, or kDefaultDevice.
+int DeviceFromFlags();
+// At least 1.
+int ThreadsFromFlags();
+
+// What `library` comes to on this machine. kAuto is CUDA if there is a GPU and
+// otherwise the faster library of the CPU. kCuda, or a --device, starts the
+// GPU, and throws std::runtime_error, saying how to run without it, if that
+// fails.
+ceres::DenseLinearAlgebraLibraryType ResolveLibrary(Library library);
+
+// The faster library of the CPU among those that Ceres was built with.
+ceres::DenseLinearAlgebraLibraryType BestCpuLibrary();
+
+}  // namespace ceres_gpu::examples
+
+#endif  // CERES_GPU_EXAMPLES_COMMON_MACHINE_FLAGS_H_

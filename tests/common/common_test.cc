@@ -1,0 +1,107 @@
+#include <sys/resource.h>
+
+#include <csignal>
+#include <filesystem>
+#include <system_error>
+
+#include "common/output_files.h"
+#include "common/solver_flags.h"
+#include "gflags/gflags.h"
+#include "gtest/gtest.h"
+#include "support/temporary_directory.h"
+
+namespace ceres_gpu::examples {
+namespace {
+
+namespace fs = std::filesystem;
+using test::ReadFile;
+using test::TemporaryDirectory;
+
+Solver::Options OptionsWith(const char* flag, const char* value) {
+  const gflags::FlagSaver saver;
+  gflags::SetCommandLineOption(flag, value);
+  Solver::Options options;
+  ApplySolverFlags(&options);
+  return options;
+}
+
+TEST(SolverFlags, PrecisionIsAutomaticUnlessGiven) {
+  EXPECT_TRUE(OptionsWith("num_threads", "1").automatic_precision);
+  EXPECT_TRUE(
+      OptionsWith("mixed_precision_solves", "true").use_mixed_precision_solves);
+  const Solver::Options fp64 = OptionsWith("mixed_precision_solves", "false");
+  EXPECT_FALSE(fp64.use_mixed_precision_solves || fp64.automatic_precision);
+}
+
+TEST(SolverFlags, NameTheLinearSolver) {
+  EXPECT_EQ(OptionsWith("linear_solver", "Dense_Schur").linear_solver_type,
+            ceres::DENSE_SCHUR);
+  EXPECT_TRUE(OptionsWith("linear_solver", "auto").automatic_linear_solver);
+}
+
+TEST(SolverFlags, RefuseBadValues) {
+  EXPECT_THROW(OptionsWith("linear_solver", "schur"), std::invalid_argument);
+  EXPECT_THROW(OptionsWith("num_threads", "0"), std::invalid_argument);
+  EXPECT_THROW(OptionsWith("device", "-2"), std::invalid_argument);
+}
+
+TEST(OutputFile, ReplacesOnlyOnCommit) {
+  const TemporaryDirectory directory;
+  const std::string path = directory.Write("out", "old");
+  OutputFile(path).Write("abandoned");
+  EXPECT_EQ(ReadFile(path), "old");
+  WriteFileAtomically(path, "new");
+  EXPECT_EQ(ReadFile(path), "new");
+  EXPECT_EQ(directory.NumEntries(), 1);
+}
+
+TEST(OutputFile, KeepsLinksAndPermissions) {
+  const TemporaryDirectory directory;
+  const std::string path = directory.Write("out", "old");
+  const auto private_file = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(path, private_file);
+  fs::create_symlink(path, directory.Path("link"));
+  WriteFileAtomically(directory.Path("link"), "new");
+  EXPECT_EQ(ReadFile(path), "new");
+  EXPECT_EQ(fs::status(path).permissions(), private_file);
+}
+
+TEST(OutputFile, IsCheckedBeforeTheWork) {
+  const TemporaryDirectory directory;
+  EXPECT_THROW(CheckWritable(directory.Path("no/out")), std::system_error);
+  EXPECT_THROW(CheckWritable(directory.path()), std::system_error);
+  CheckWritable(directory.Path("out"));
+  EXPECT_EQ(directory.NumEntries(), 0);
+}
+
+TEST(OutputFile, FullDiskLeavesTheOldFile) {
+  const TemporaryDirectory directory;
+  const std::string path = directory.Write("out", "old");
+  std::signal(SIGXFSZ, SIG_IGN);
+  rlimit unlimited;
+  getrlimit(RLIMIT_FSIZE, &unlimited);
+  const rlimit small = {100, unlimited.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  EXPECT_THROW(WriteFileAtomically(path, std::string(200, 'x')),
+               std::system_error);
+  setrlimit(RLIMIT_FSIZE, &unlimited);
+  EXPECT_EQ(ReadFile(path), "old");
+  EXPECT_EQ(directory.NumEntries(), 1);
+}
+
+TEST(OutputFileDeathTest, InterruptWaitsForTheWholeFile) {
+  const TemporaryDirectory directory;
+  const auto write_through_interrupt = [&] {
+    std::signal(SIGINT, SIG_DFL);
+    OutputFile file(directory.Path("out"));
+    file.Write("first ");
+    std::raise(SIGINT);
+    file.Write("second");
+    file.Commit();
+  };
+  EXPECT_EXIT(write_through_interrupt(), testing::KilledBySignal(SIGINT), "");
+  EXPECT_EQ(ReadFile(directory.Path("out")), "first second");
+}
+
+}  // namespace
+}  // namespace ceres_gpu::examples
