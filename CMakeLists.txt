@@ -22,6 +22,8 @@ endif()
 
 add_subdirectory(internal/platform)
 
+add_subdirectory(internal/cec2022)
+
 if(CERES_GPU_BUILD_PROGRAMS)
   add_subdirectory(examples)
   add_subdirectory(benchmarks)

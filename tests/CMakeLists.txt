@@ -19,3 +19,4 @@ endfunction()
 
 add_subdirectory(platform)
 add_subdirectory(common)
+add_subdirectory(cec2022)
