@@ -21,6 +21,8 @@ if(CERES_GPU_WITH_CUDA)
 endif()
 
 add_subdirectory(internal/platform)
+add_subdirectory(internal/krylov)
+add_subdirectory(internal/cholesky)
 
 add_subdirectory(internal/cec2022)
 

@@ -1,0 +1,20 @@
+// DenseCholesky on a CUDA device, for arguments in host or device memory.
+
+#ifndef CERES_GPU_INTERNAL_CHOLESKY_CUDA_DENSE_CHOLESKY_H_
+#define CERES_GPU_INTERNAL_CHOLESKY_CUDA_DENSE_CHOLESKY_H_
+
+#include <memory>
+
+#include "ceres_gpu/dense_cholesky.h"
+#include "cholesky/cuda_backend.h"
+
+namespace ceres_gpu::internal {
+
+// `shared` is as in CreateDenseCholesky.
+std::unique_ptr<DenseCholesky> CreateCudaDenseCholesky(
+    const DenseCholesky::Options& options, DeviceContext* shared,
+    const CudaTuning& tuning);
+
+}  // namespace ceres_gpu::internal
+
+#endif  // CERES_GPU_INTERNAL_CHOLESKY_CUDA_DENSE_CHOLESKY_H_

@@ -1,0 +1,59 @@
+// The factorisations that run on a CUDA device, and what they share.
+
+#ifndef CERES_GPU_INTERNAL_CHOLESKY_DEVICE_FACTORIZATION_H_
+#define CERES_GPU_INTERNAL_CHOLESKY_DEVICE_FACTORIZATION_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "cholesky/backend.h"
+#include "platform/device_context.h"
+
+namespace ceres_gpu::internal {
+
+// Kernels report failure through a flag in pinned host memory, so success costs
+// no copy.
+class DeviceFactorization : public Factorization {
+ public:
+  bool Succeeded() final {
+    context_.Synchronize();
+    return std::exchange(*failed_, 0) == 0;
+  }
+
+ protected:
+  explicit DeviceFactorization(DeviceContext* context)
+      : context_(*context),
+        failed_(reinterpret_cast<int*>(context->Kept<Flag>().bytes.get())) {}
+
+  DeviceContext& context() { return context_; }
+  int* failed() { return failed_; }
+
+ private:
+  struct Flag {
+    PinnedBytes bytes = AllocatePinned(sizeof(int));
+  };
+
+  DeviceContext& context_;
+  int* failed_;
+};
+
+// potrf and potrs, in FP64 or FP32. Runs on any device.
+std::unique_ptr<Factorization> CreateCusolverFactorization(
+    DeviceContext* context, Precision precision, std::int64_t size);
+std::int64_t CusolverFactorizationBytes(Precision precision, std::int64_t size);
+
+// The kernels of tile_kernels.h, in FP64 or split FP16. A split factorisation
+// goes in panels of `panel_width` columns, a multiple of 64, and cuBLAS applies
+// each to the rest of the matrix. A width of 0 makes it one panel, which needs
+// no library; FP64 is always one panel.
+std::unique_ptr<Factorization> CreateTileFactorization(DeviceContext* context,
+                                                       Precision precision,
+                                                       std::int64_t size,
+                                                       int panel_width);
+std::int64_t TileFactorizationBytes(Precision precision, std::int64_t size,
+                                    int panel_width);
+
+}  // namespace ceres_gpu::internal
+
+#endif  // CERES_GPU_INTERNAL_CHOLESKY_DEVICE_FACTORIZATION_H_

@@ -1,0 +1,183 @@
+#include "cholesky/refined_cholesky.h"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+namespace ceres_gpu::internal {
+namespace {
+
+// The least damping, relative to the diagonal, that keeps a factorisation with
+// 22 to 24 bits from breaking down. Levenberg-Marquardt supplies 1 / radius.
+constexpr double kMinDamping = 1e-6;
+
+constexpr double kBackwardError = 1e-15;
+// Bundle adjustment then follows FP64's costs to about eight digits.
+constexpr double kModelGain = 1e-6;
+
+// Whoever asks for mixed precision gets this many steps even where FP64 would
+// be quicker. A unit-diagonal condition of 1e6 needs fewer than half of them.
+constexpr int kMinStepsOnRequest = 40;
+
+// The automatic choice tries low precision if it would still win with this many
+// steps, and after a loss tries again once the radius has fallen by this
+// factor.
+constexpr double kMinAffordableSteps = 4.0;
+constexpr double kRetryRadiusRatio = 0.1;
+
+// Steps that take an FP64 solve, which is nearly stable, to the backward error.
+constexpr int kMaxPolishingSteps = 10;
+
+}  // namespace
+
+RefinedCholesky::RefinedCholesky(const DenseCholesky::Options& options,
+                                 std::unique_ptr<CholeskyBackend> backend)
+    : options_(options), backend_(std::move(backend)) {}
+
+std::int64_t RefinedCholesky::WorkspaceBytes(std::int64_t size) {
+  return ConjugateGradients::WorkspaceBytes(size) +
+         2 * size * std::int64_t{sizeof(double)};
+}
+
+void RefinedCholesky::Run(const CholeskyCall& call,
+                          DenseCholesky::Result* result) {
+  if (call.matrix) {
+    if (call.matrix->size != matrix_.size) workspace_ = Workspace();
+    matrix_ = *call.matrix;
+    hints_ = call.hints;
+    Factorize(result);
+  } else {
+    result->precision = workspace_.factor->precision();
+  }
+  if (call.solves) Solve(call.rhs, call.solution, result);
+  if (workspace_.precision == Precision::kLow || workspace_.factor->Succeeded())
+    return;
+  result->status = DenseCholesky::Status::kNumericalFailure;
+  result->message =
+      !call.solves  ? "The matrix is not positive definite, or is not finite."
+      : call.matrix ? "The matrix is not positive definite, or the system is "
+                      "not finite."
+                    : "The right-hand side or the solution is not finite.";
+}
+
+bool RefinedCholesky::PrefersLowPrecision() const {
+  if (options_.use_mixed_precision_solves) return true;
+  if (!options_.automatic_precision) return false;
+  if (workspace_.losing_radius &&
+      hints_.radius >= kRetryRadiusRatio * *workspace_.losing_radius) {
+    return false;
+  }
+  const FactorizationCosts costs = backend_->Costs(matrix_.size);
+  return costs.low_precision + kMinAffordableSteps <= costs.fp64;
+}
+
+void RefinedCholesky::UseFactor(Precision precision) {
+  if (workspace_.factor && workspace_.precision == precision) return;
+  workspace_.factor.reset();  // The two never take memory together.
+  workspace_.factor = backend_->CreateFactorization(precision, matrix_.size);
+  workspace_.precision = precision;
+}
+
+const double* RefinedCholesky::ComputeScale() {
+  if (workspace_.scale.empty())
+    workspace_.scale = Buffer<double>(backend_->memory(), matrix_.size);
+  backend_->ComputeScale(matrix_, workspace_.scale.data());
+  return workspace_.scale.data();
+}
+
+CgState RefinedCholesky::Iterate(const double* rhs, const CgStoppingRule& rule,
+                                 int expected_steps, double* solution) {
+  if (!workspace_.cg) {
+    workspace_.cg = std::make_unique<ConjugateGradients>(
+        backend_->CreateCgBackend(), matrix_.size);
+  }
+  ConjugateGradients::System system;
+  system.multiply = [this](const double* x, double* y, const CgState* cg) {
+    backend_->Multiply(matrix_, x, y, cg);
+  };
+  system.precondition = [this](const double* x, double* y, const CgState* cg) {
+    workspace_.factor->Solve(x, y, cg);
+  };
+  system.rhs = rhs;
+  system.weights = workspace_.scale.data();
+  return workspace_.cg->Solve(system, rule, expected_steps, solution);
+}
+
+void RefinedCholesky::Factorize(DenseCholesky::Result* result) {
+  UseFactor(PrefersLowPrecision() ? Precision::kLow : Precision::kFp64);
+  Factorization& factor = *workspace_.factor;
+  result->precision = factor.precision();
+  if (workspace_.precision == Precision::kFp64)
+    return factor.Factorize(matrix_, nullptr, 0.0);
+  factor.Factorize(matrix_, ComputeScale(),
+                   std::max(0.0, kMinDamping - 1.0 / hints_.radius));
+  ++result->num_low_precision_factorizations;
+  if (!factor.Succeeded()) RefactorInFp64(result);
+}
+
+void RefinedCholesky::RefactorInFp64(DenseCholesky::Result* result) {
+  workspace_.losing_radius = hints_.radius;
+  UseFactor(Precision::kFp64);
+  workspace_.factor->Factorize(matrix_, nullptr, 0.0);
+  ++result->num_fp64_refactorizations;
+}
+
+void RefinedCholesky::Solve(const double* rhs, double* solution,
+                            DenseCholesky::Result* result) {
+  const auto needs_polish = [this] {
+    return hints_.stopping_rule ==
+               DenseCholesky::StoppingRule::kBackwardError &&
+           !workspace_.factor->is_backward_stable();
+  };
+  const bool is_low = workspace_.precision == Precision::kLow;
+  if (rhs == solution && (is_low || needs_polish())) {
+    // An iteration that fails must leave the right-hand side for the next try.
+    if (workspace_.rhs_copy.empty())
+      workspace_.rhs_copy = Buffer<double>(backend_->memory(), matrix_.size);
+    backend_->Copy(rhs, matrix_.size, workspace_.rhs_copy.data());
+    rhs = workspace_.rhs_copy.data();
+  }
+  if (is_low) {
+    if (Refine(rhs, solution, result)) return;
+    RefactorInFp64(result);
+  }
+  if (needs_polish()) {
+    CgStoppingRule rule;
+    rule.max_iterations = kMaxPolishingSteps;
+    rule.backward_error = kBackwardError;
+    ComputeScale();
+    if (Iterate(rhs, rule, 1, solution).status == CgStatus::kConverged) return;
+  }
+  workspace_.factor->Solve(rhs, solution, nullptr);
+}
+
+bool RefinedCholesky::Refine(const double* rhs, double* solution,
+                             DenseCholesky::Result* result) {
+  const FactorizationCosts costs = backend_->Costs(matrix_.size);
+  CgStoppingRule rule;
+  rule.backward_error = kBackwardError;
+  if (hints_.stopping_rule == DenseCholesky::StoppingRule::kModelGain)
+    rule.gain = kModelGain;
+  // The first step is the low-precision solve itself, not a refinement.
+  if (!options_.refine_mixed_precision_solves) {
+    rule.max_iterations = 1;
+  } else if (options_.max_num_refinement_iterations > 0) {
+    rule.max_iterations =
+        std::min(options_.max_num_refinement_iterations, INT_MAX - 1) + 1;
+  } else {
+    rule.max_iterations =
+        std::max(static_cast<int>(costs.fp64),
+                 options_.use_mixed_precision_solves ? kMinStepsOnRequest : 1);
+  }
+
+  const CgState state = Iterate(rhs, rule, workspace_.last_num_steps, solution);
+  result->num_refinement_iterations += std::max(0, state.num_iterations - 1);
+  workspace_.last_num_steps = state.num_iterations;
+  if (costs.low_precision + state.num_iterations > costs.fp64)
+    workspace_.losing_radius = hints_.radius;
+  return state.status == CgStatus::kConverged ||
+         (state.status == CgStatus::kOutOfIterations &&
+          !options_.refine_mixed_precision_solves);
+}
+
+}  // namespace ceres_gpu::internal

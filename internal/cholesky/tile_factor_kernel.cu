@@ -1,0 +1,367 @@
+// One kernel factors a whole panel, which may be the whole matrix:
+//
+//   T = A(i, j) - sum over k < j of L(i, k) L(j, k)'
+//   L(i, j) = chol(T) if i = j, else T L(j, j)^-T.
+//
+// A thread block takes one tile at a time from a counter, holds T in registers
+// and adds each product as soon as the counters of rows i and j show its
+// operands. So the chain of diagonal tiles overlaps with all other work,
+// without a launch or a grid-wide barrier for each step. A tile waits only for
+// tiles that were handed out before it, so no number of resident blocks can
+// deadlock, and each sum has a fixed order, so results repeat bit for bit.
+//
+// Small matrices are bound by the chain, large ones by L2 bandwidth.
+
+#include <cuda_pipeline_primitives.h>
+
+#include <algorithm>
+#include <type_traits>
+
+#include "cholesky/tile_formats.cuh"
+#include "cholesky/tile_kernels.h"
+#include "cholesky/tile_pivot.cuh"
+#include "platform/cuda_check.h"
+
+namespace ceres_gpu::internal {
+namespace {
+
+constexpr int kThreads = 4 * kLanes;
+// Three blocks of four stages fill the shared memory and the registers of a
+// Hopper multiprocessor.
+constexpr int kStages = 4;
+constexpr int kBlocksPerMultiprocessor = 3;
+
+union SharedMemory {
+  uint4 stages[kStages][2][kStageWords];
+  struct {
+    PivotBlocks pivot;
+    double2 strip[kStripWords];
+  } finish;
+};
+
+struct TileIndex {
+  int row;
+  int column;
+};
+
+__device__ int LoadAcquire(const int* counter) {
+  int value = 0;
+#if __CUDA_ARCH__ >= 800
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];"
+               : "=r"(value)
+               : "l"(counter)
+               : "memory");
+#endif
+  return value;
+}
+
+// Makes what the block has written visible, and then the counter's new value.
+__device__ void Publish(int* counter, int value) {
+  __syncthreads();
+#if __CUDA_ARCH__ >= 800
+  if (threadIdx.x == 0) {
+    asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(counter),
+                 "r"(value)
+                 : "memory");
+  }
+#endif
+}
+
+// Thread 0's value, for the whole block. Shared memory is free afterwards.
+__device__ int Broadcast(int value) {
+  __shared__ int slot;
+  __syncthreads();
+  if (threadIdx.x == 0) slot = value;
+  __syncthreads();
+  return slot;
+}
+
+// Waits until two tile rows both have their tile in `column`, and returns how
+// many tiles both have.
+__device__ int AwaitColumn(const int* row_progress, int first_row,
+                           int second_row, int column) {
+  int progress = 0;
+  if (threadIdx.x < kLanes) {
+    const int* counter =
+        row_progress + (threadIdx.x == 0 ? first_row : second_row);
+    do {
+      progress = LoadAcquire(counter);
+      progress = min(progress, __shfl_xor_sync(~0U, progress, 1));
+    } while (__any_sync(~0U, progress <= column));
+  }
+  return Broadcast(progress);
+}
+
+// The panel's own triangle comes first, as it holds the chain, and then the
+// rectangle below it, both column by column. Past the end, column >= end.
+__device__ TileIndex TileOfJob(int job, int num_tile_rows,
+                               const TilePanel& panel) {
+  const int columns = panel.end - panel.begin;
+  const int triangle = columns * (columns + 1) / 2;
+  if (job < triangle) {
+    // Counted from the last, the columns hold 1, 2, 3, ... tiles.
+    const int from_end = triangle - 1 - job;
+    const int column = static_cast<int>((sqrt(8.0 * from_end + 1.0) - 1.0) / 2);
+    return {panel.end - 1 - (from_end - column * (column + 1) / 2),
+            panel.end - 1 - column};
+  }
+  const int rows_below = num_tile_rows - panel.end;
+  if (rows_below == 0) return {panel.end, panel.end};
+  return {panel.end + (job - triangle) % rows_below,
+          panel.begin + (job - triangle) / rows_below};
+}
+
+// The first of the thread's two rows within a tile, and of its columns.
+__device__ int ThreadRow() {
+  return threadIdx.x / kLanes * 2 * kBlockSize + threadIdx.x % kLanes / 4;
+}
+__device__ int ThreadColumn() { return threadIdx.x % 4 * 2; }
+
+// rows = what earlier panels take from the tile - the scaled, shifted tile of
+// A.
+template <bool kScaled>
+__device__ void LoadNegatedTile(const TileMatrix& factor,
+                                const TilePanel& panel, TileIndex tile,
+                                WarpRows& rows) {
+  const int first_row = tile.row * kTileSize + ThreadRow();
+  const int first_column = tile.column * kTileSize + ThreadColumn();
+  const int size = static_cast<int>(factor.size);
+  // Padding reads the last row instead, so that no load hides behind a branch
+  // and all are in flight together.
+  const auto entry = [&](int row, int column) {
+    const int i = min(row, size - 1);
+    const int j = min(column, i);
+    double value =
+        __ldg(panel.matrix.values + j * panel.matrix.leading_dimension + i);
+    if constexpr (kScaled) {
+      value = value * __ldg(factor.scale + i) *
+              __ldg(factor.scale + min(column, size - 1));
+    }
+    const double padding = row == column ? -1.0 : 0.0;
+    return row < size && column <= row
+               ? fma(padding * panel.shift, value, -value)
+               : padding;
+  };
+#pragma unroll
+  for (int c = 0; c < kBlocksPerSide; ++c) {
+    const int column = first_column + c * kBlockSize;
+    rows[c].top = {entry(first_row, column), entry(first_row, column + 1)};
+    rows[c].bottom = {entry(first_row + kBlockSize, column),
+                      entry(first_row + kBlockSize, column + 1)};
+  }
+  if (!kScaled || panel.update == nullptr) return;
+  const int origin = panel.begin * kTileSize;
+  const float* update =
+      panel.update +
+      static_cast<std::int64_t>(first_row - origin) * panel.width +
+      (first_column - origin);
+#pragma unroll
+  for (int c = 0; c < kBlocksPerSide; ++c) {
+    const float* at = update + c * kBlockSize;
+    const float2 top = __ldcs(reinterpret_cast<const float2*>(at));
+    const float2 bottom =
+        __ldcs(reinterpret_cast<const float2*>(at + kBlockSize * panel.width));
+    rows[c].top.x += top.x;
+    rows[c].top.y += top.y;
+    rows[c].bottom.x += bottom.x;
+    rows[c].bottom.y += bottom.y;
+  }
+}
+
+template <int kWords>
+__device__ void StartCopy(const void* global, void* shared) {
+  static_assert(kWords % kThreads == 0);
+#pragma unroll
+  for (int word = 0; word < kWords; word += kThreads) {
+    __pipeline_memcpy_async(
+        static_cast<uint4*>(shared) + word + threadIdx.x,
+        static_cast<const uint4*>(global) + word + threadIdx.x, sizeof(uint4));
+  }
+}
+
+// rows += L(i, k) L(j, k)' for the panel's columns k < j.
+template <typename Format>
+__device__ void AddProducts(const TileMatrix& factor, const TilePanel& panel,
+                            TileIndex tile, SharedMemory& shared,
+                            WarpRows& rows) {
+  constexpr int kStagesPerTile = kTileWords<Format> / kStageWords;
+  const int lane = threadIdx.x % kLanes;
+  const int warp_word = threadIdx.x / kLanes * 2 * kLanes + lane;
+  // A diagonal tile's two operands are the same.
+  const int right = tile.row == tile.column ? 0 : 1;
+  typename Format::Accumulator accumulator;
+  for (int begin = panel.begin; begin < tile.column;) {
+    const int end = min(tile.column, AwaitColumn(panel.row_progress, tile.row,
+                                                 tile.column, begin));
+    const int num_stages = (end - begin) * kStagesPerTile;
+    const auto fetch = [&](int stage) {
+      if (stage < num_stages) {
+        const uint4* source =
+            TileAt<Format>(factor, tile.row, begin + stage / kStagesPerTile) +
+            stage % kStagesPerTile * kStageWords;
+        StartCopy<kStageWords>(source, shared.stages[stage % kStages][0]);
+        if (right != 0) {
+          StartCopy<kStageWords>(
+              source - (tile.row - tile.column) * kTileWords<Format>,
+              shared.stages[stage % kStages][1]);
+        }
+      }
+      __pipeline_commit();
+    };
+#pragma unroll 1
+    for (int stage = 0; stage < kStages - 1; ++stage) fetch(stage);
+#pragma unroll 1
+    for (int stage = 0; stage < num_stages; ++stage) {
+      __pipeline_wait_prior(kStages - 2);
+      __syncthreads();
+      fetch(stage + kStages - 1);
+      const auto& operands = shared.stages[stage % kStages];
+      accumulator.AddStage(operands[0] + warp_word, operands[right] + lane,
+                           rows);
+    }
+    begin = end;
+  }
+  accumulator.Finish(rows);
+}
+
+template <typename Format>
+using PackedRows = uint4[2][kStripsPerTile<Format>];
+
+// Packs the warp's rows and writes them to `tile`.
+template <typename Format, typename Pack>
+__device__ void StoreTile(const WarpRows& rows, Pack pack, uint4* tile,
+                          PackedRows<Format>& words) {
+  tile += threadIdx.x / kLanes * 2 * kLanes + threadIdx.x % kLanes;
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+#pragma unroll
+    for (int strip = 0; strip < kStripsPerTile<Format>; ++strip) {
+      double2 pairs[Format::kBlocksPerWord];
+#pragma unroll
+      for (int b = 0; b < Format::kBlocksPerWord; ++b) {
+        const Fragment& fragment = rows[strip * Format::kBlocksPerWord + b];
+        pairs[b] = half == 0 ? fragment.top : fragment.bottom;
+      }
+      words[half][strip] = pack(pairs);
+      tile[strip * kStripWords + half * kLanes] = words[half][strip];
+    }
+  }
+}
+
+// Copies a split tile into the panel's cuBLAS operand. A product does not care
+// about the order of a row's entries, so they go in the order the lanes hold
+// them.
+__device__ void StoreOperand(const PackedRows<SplitFp16Format>& words,
+                             const TilePanel& panel, TileIndex tile) {
+  constexpr int kHalvesPerWord = sizeof(uint4) / sizeof(__half);
+  const int plane = panel.width / kHalvesPerWord;
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    const std::int64_t row =
+        (tile.row - panel.end) * kTileSize + ThreadRow() + half * kBlockSize;
+    uint4* out = static_cast<uint4*>(panel.operand) +
+                 row * kOperandPlanes * plane +
+                 (tile.column - panel.begin) * (kTileSize / kHalvesPerWord) +
+                 threadIdx.x % 4;
+#pragma unroll
+    for (int pair = 0; pair < 2; ++pair, out += 4) {
+      const uint4 first = words[half][2 * pair];
+      const uint4 second = words[half][2 * pair + 1];
+      const uint4 high = {first.x, first.y, second.x, second.y};
+      out[0] = high;
+      out[plane] = {first.z, first.w, second.z, second.w};
+      out[2 * plane] = high;
+      out[3 * plane] = high;
+    }
+  }
+}
+
+template <typename Format>
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+    FactorPanelKernel(const TileMatrix factor, const TilePanel panel) {
+  constexpr bool kSplit = std::is_same_v<Format, SplitFp16Format>;
+  constexpr int kPivotWords = sizeof(PivotBlocks) / sizeof(uint4);
+  extern __shared__ uint4 shared_words[];
+  auto& shared = *reinterpret_cast<SharedMemory*>(shared_words);
+  PivotBlocks& pivot = shared.finish.pivot;
+
+  while (true) {
+    const int job =
+        Broadcast(threadIdx.x == 0 ? atomicAdd(panel.next_job, 1) : 0);
+    const TileIndex tile = TileOfJob(job, factor.num_tile_rows, panel);
+    if (tile.column >= panel.end) return;
+
+    WarpRows rows;
+    LoadNegatedTile<kSplit>(factor, panel, tile, rows);
+    AddProducts<Format>(factor, panel, tile, shared, rows);
+
+    const bool diagonal = tile.row == tile.column;
+    uint4* published = reinterpret_cast<uint4*>(panel.pivot_blocks) +
+                       tile.column * kPivotWords;
+    if (diagonal) {
+      __syncthreads();
+      FactorDiagonalTile(rows, shared.finish.strip, pivot, factor.failed);
+#pragma unroll
+      for (int word = 0; word < kPivotWords; word += kThreads) {
+        published[word + threadIdx.x] = shared_words[word + threadIdx.x];
+      }
+      Publish(panel.row_progress + tile.row, tile.column + 1);
+      // Off the chain, solve with the identity for the inverse.
+#pragma unroll
+      for (int c = 0; c < kBlocksPerSide; ++c) {
+        const int offset = ThreadRow() - ThreadColumn() - c * kBlockSize;
+        const auto identity = [&](int at) { return offset == at ? -1.0 : 0.0; };
+        rows[c] = {{identity(0), identity(1)},
+                   {identity(-kBlockSize), identity(1 - kBlockSize)}};
+      }
+    } else {
+      AwaitColumn(panel.row_progress, tile.column, tile.column, tile.column);
+      StartCopy<kPivotWords>(published, &pivot);
+      __pipeline_commit();
+      __pipeline_wait_prior(0);
+      __syncthreads();
+    }
+    SolveTile</*kCorrect=*/!kSplit>(pivot, rows);
+
+    uint4* out = TileAt<Format>(factor, tile.row, tile.column);
+    PackedRows<Format> words;
+    if (diagonal) {
+      StoreTile<Format>(rows, Format::PackInverse, out, words);
+      continue;
+    }
+    StoreTile<Format>(rows, Format::Pack, out, words);
+    Publish(panel.row_progress + tile.row, tile.column + 1);
+    if constexpr (kSplit) {
+      if (tile.row >= panel.end) StoreOperand(words, panel, tile);
+    }
+  }
+}
+
+}  // namespace
+
+bool TileKernelsAreAvailable() {
+  cudaFuncAttributes attributes;
+  Check(cudaFuncGetAttributes(&attributes, FactorPanelKernel<Fp64Format>),
+        "cudaFuncGetAttributes");
+  return attributes.ptxVersion >= 80;
+}
+
+void LaunchTilePanelFactorization(const TileMatrix& factor,
+                                  const TilePanel& panel, int max_blocks,
+                                  cudaStream_t stream) {
+  const auto kernel = factor.format == TileFormat::kFp64
+                          ? FactorPanelKernel<Fp64Format>
+                          : FactorPanelKernel<SplitFp16Format>;
+  Check(
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                           sizeof(SharedMemory)),
+      "cudaFuncSetAttribute");
+  const int columns = panel.end - panel.begin;
+  const int num_jobs = columns * (columns + 1) / 2 +
+                       columns * (factor.num_tile_rows - panel.end);
+  kernel<<<std::min(num_jobs, max_blocks), kThreads, sizeof(SharedMemory),
+           stream>>>(factor, panel);
+  CheckLaunch("Cholesky factorisation");
+}
+
+}  // namespace ceres_gpu::internal
