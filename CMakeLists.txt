@@ -4,6 +4,7 @@ project(ceres_gpu VERSION 0.1.0 LANGUAGES C CXX)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/functors.cmake)
 
 # Each folder of internal/ adds its sources to this one library.
 add_library(ceres_gpu STATIC)
@@ -18,6 +19,10 @@ target_link_libraries(ceres_gpu
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(CERES_GPU_WITH_CUDA)
   target_link_libraries(ceres_gpu PRIVATE CUDA::cudart_static)
+  # For ceres_gpu_add_functors.
+  set_target_properties(ceres_gpu PROPERTIES
+    CERES_GPU_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}"
+    EXPORT_PROPERTIES CERES_GPU_CUDA_ARCHITECTURES)
 endif()
 
 add_subdirectory(internal/platform)
@@ -34,4 +39,8 @@ endif()
 if(CERES_GPU_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
 endif()

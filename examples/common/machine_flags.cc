@@ -1,6 +1,9 @@
 #include "common/machine_flags.h"
 
+#include <strings.h>
+
 #include <algorithm>
+#include <charconv>
 #include <stdexcept>
 
 #include "ceres_gpu/device.h"
@@ -10,11 +13,20 @@
 DEFINE_string(dense_linear_algebra_library, "auto",
               "cuda (the GPU, or an error), eigen or lapack (the CPU), or auto "
               "(the GPU if there is one and the problem gains from it).");
-DEFINE_int32(device, ceres_gpu::kDefaultDevice,
-             "The GPU's number. -1 takes CERES_GPU_DEVICE, or else 0.");
+DEFINE_string(
+    device, "auto",
+    "One of cpu, cuda (the GPU that CERES_GPU_DEVICE names, or else the "
+    "first), a GPU's number, and auto (as the library flag says).");
 DEFINE_int32(num_threads, -1, "Host threads. -1 takes all that there are.");
 
 namespace ceres_gpu::examples {
+namespace {
+
+bool DeviceIs(const char* word) {
+  return strcasecmp(FLAGS_device.c_str(), word) == 0;
+}
+
+}  // namespace
 
 FlagGroup MachineFlags() {
   return {"Hardware",
@@ -22,18 +34,37 @@ FlagGroup MachineFlags() {
 }
 
 Library LibraryFromFlags() {
-  return ParseChoice<Library>("dense_linear_algebra_library",
-                              FLAGS_dense_linear_algebra_library,
-                              {{"auto", Library::kAuto},
-                               {"eigen", Library::kEigen},
-                               {"lapack", Library::kLapack},
-                               {"cuda", Library::kCuda}});
+  const auto library = ParseChoice<Library>("dense_linear_algebra_library",
+                                            FLAGS_dense_linear_algebra_library,
+                                            {{"auto", Library::kAuto},
+                                             {"eigen", Library::kEigen},
+                                             {"lapack", Library::kLapack},
+                                             {"cuda", Library::kCuda}});
+  const bool wants_gpu =
+      DeviceFromFlags() != kDefaultDevice || DeviceIs("cuda");
+  if (!wants_gpu && !DeviceIs("cpu")) return library;
+  if (library == Library::kAuto) {
+    if (wants_gpu) return Library::kCuda;
+    return BestCpuLibrary() == ceres::LAPACK ? Library::kLapack
+                                             : Library::kEigen;
+  }
+  if (wants_gpu != (library == Library::kCuda)) {
+    throw std::invalid_argument("--device=" + FLAGS_device +
+                                " contradicts --dense_linear_algebra_library=" +
+                                FLAGS_dense_linear_algebra_library);
+  }
+  return library;
 }
 
 int DeviceFromFlags() {
-  if (FLAGS_device < kDefaultDevice)
-    ThrowBadFlag("device", std::to_string(FLAGS_device));
-  return FLAGS_device;
+  if (DeviceIs("auto") || DeviceIs("cpu") || DeviceIs("cuda"))
+    return kDefaultDevice;
+  int device = 0;
+  const char* const end = FLAGS_device.data() + FLAGS_device.size();
+  const auto [stop, error] = std::from_chars(FLAGS_device.data(), end, device);
+  if (error != std::errc() || stop != end || device < kDefaultDevice)
+    ThrowBadFlag("device", FLAGS_device);
+  return device;
 }
 
 int ThreadsFromFlags() {
@@ -52,15 +83,14 @@ ceres::DenseLinearAlgebraLibraryType BestCpuLibrary() {
 ceres::DenseLinearAlgebraLibraryType ResolveLibrary(Library library) {
   if (library == Library::kEigen) return ceres::EIGEN;
   if (library == Library::kLapack) return ceres::LAPACK;
-  const int device = DeviceFromFlags();
-  if (library == Library::kAuto && device == kDefaultDevice)
+  if (library == Library::kAuto)
     return ListDevices().empty() ? BestCpuLibrary() : ceres::CUDA;
   std::string error;
-  if (!WarmUpDevice(device, &error)) {
+  if (!WarmUpDevice(DeviceFromFlags(), &error)) {
     throw std::runtime_error(
         "cannot use the GPU: " + error +
         "\nTo run on the CPU, pass --dense_linear_algebra_library=lapack (or "
-        "eigen); auto takes a GPU only where there is one.");
+        "eigen) and no --device; auto takes a GPU only where there is one.");
   }
   return ceres::CUDA;
 }

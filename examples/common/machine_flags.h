@@ -13,6 +13,7 @@ enum class Library { kAuto, kEigen, kLapack, kCuda };
 
 FlagGroup MachineFlags();
 
+// A --device other than auto decides between the CPU and the GPU too.
 Library LibraryFromFlags();
 // The GPU's number, or kDefaultDevice.
 int DeviceFromFlags();
@@ -20,7 +21,7 @@ int DeviceFromFlags();
 int ThreadsFromFlags();
 
 // What `library` comes to on this machine. kAuto is CUDA if there is a GPU and
-// otherwise the faster library of the CPU. kCuda, or a --device, starts the
+// otherwise the faster library of the CPU. kCuda starts the
 // GPU, and throws std::runtime_error, saying how to run without it, if that
 // fails.
 ceres::DenseLinearAlgebraLibraryType ResolveLibrary(Library library);

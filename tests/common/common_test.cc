@@ -45,6 +45,17 @@ TEST(SolverFlags, RefuseBadValues) {
   EXPECT_THROW(OptionsWith("device", "-2"), std::invalid_argument);
 }
 
+TEST(MachineFlags, DeviceChoosesTheLibraryOrAgreesWithIt) {
+  const gflags::FlagSaver saver;
+  gflags::SetCommandLineOption("device", "1");
+  EXPECT_EQ(LibraryFromFlags(), Library::kCuda);
+  EXPECT_EQ(DeviceFromFlags(), 1);
+  gflags::SetCommandLineOption("device", "cpu");
+  EXPECT_EQ(ResolveLibrary(LibraryFromFlags()), BestCpuLibrary());
+  gflags::SetCommandLineOption("dense_linear_algebra_library", "cuda");
+  EXPECT_THROW(LibraryFromFlags(), std::invalid_argument);
+}
+
 TEST(OutputFile, ReplacesOnlyOnCommit) {
   const TemporaryDirectory directory;
   const std::string path = directory.Write("out", "old");
