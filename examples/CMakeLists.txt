@@ -1,2 +1,3 @@
 # The programs that ship with the library.
 add_subdirectory(common)
+add_subdirectory(bundle_adjuster)

@@ -19,5 +19,6 @@ endfunction()
 
 add_subdirectory(platform)
 add_subdirectory(common)
+add_subdirectory(bundle_adjuster)
 add_subdirectory(cec2022)
 add_subdirectory(cholesky)
