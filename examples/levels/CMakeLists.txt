@@ -3,6 +3,9 @@
 cmake_minimum_required(VERSION 3.22)
 project(levels LANGUAGES CXX)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 if(NOT TARGET ceres_gpu::ceres_gpu)
   find_package(ceres_gpu REQUIRED)
 endif()
