@@ -32,6 +32,7 @@ add_subdirectory(internal/cholesky)
 add_subdirectory(internal/cec2022)
 
 if(CERES_GPU_BUILD_PROGRAMS)
+  add_subdirectory(internal/device_bench)
   add_subdirectory(examples)
   add_subdirectory(benchmarks)
 endif()
