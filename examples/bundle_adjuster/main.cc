@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <future>
+#include <set>
 #include <stdexcept>
 
 #include "bundle_adjuster/bal_file.h"
@@ -99,18 +100,21 @@ void CheckFlags() {
                  "translation_sigma", "point_sigma"},
                 "a COLMAP model");
   }
+}
 
-  // Only --output may replace the input, and no output another.
-  std::vector<fs::path> taken;
-  for (const std::string& path : {FLAGS_input, FLAGS_output})
-    if (!path.empty())
-      taken.push_back(fs::weakly_canonical(fs::absolute(path)));
+// Only --output may replace the input, and no output another.
+void CheckPaths() {
+  std::set<fs::path> taken;
+  const auto take = [&](const std::string& path) {
+    return path.empty() || fs::is_other(path) ||
+           taken.insert(fs::weakly_canonical(fs::absolute(path))).second;
+  };
+  take(FLAGS_input);
+  take(FLAGS_output);
   for (const std::string& path :
        {FLAGS_report_json, FLAGS_initial_ply, FLAGS_final_ply}) {
     CheckWritable(path);
-    if (path.empty() || fs::is_other(path)) continue;
-    taken.push_back(fs::weakly_canonical(fs::absolute(path)));
-    if (std::count(taken.begin(), taken.end(), taken.back()) > 1)
+    if (!take(path))
       throw std::invalid_argument(path + " is named by two flags");
   }
 }
@@ -232,6 +236,7 @@ int Main(const std::vector<std::string>&) {
   // Progress shows through a pipe too.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   CheckFlags();
+  CheckPaths();
   const Adjustment::Run flags_run = RunFromFlags();
   const int num_threads = flags_run.options.num_threads;
   std::future<Adjustment::Run> started = std::async(

@@ -206,6 +206,14 @@ TEST_F(Program, WritesTheSolutionInTheFrameOfTheInput) {
   EXPECT_EQ(std::count(ply.begin(), ply.end(), '\n'), 10 + 208);
 }
 
+TEST_F(Program, ReadsFromAPipe) {
+  WriteBalFile(Generate("8x200x700"), directory_.Path("in.txt"), 1);
+  const std::string feed =
+      "cd " + Quoted(directory_.path()) + "&& cat in.txt | ";
+  EXPECT_EQ(Shell(feed + "(" + Command("--input /dev/stdin") + ")"), 0);
+  EXPECT_CONTAINS(output_, "8 cameras, 200 points and 700 observations");
+}
+
 TEST_F(Program, ComparesEveryBackEnd) {
   const json runs = Report(kSmall + "--compare")["runs"];
   EXPECT_EQ(runs.size(), test::WhyNoGpu().empty() ? 10u : 7u);
