@@ -1,6 +1,7 @@
 ceres_gpu_add_sources(ceres_gpu
-  HOST memory.cc parallel_for.cc
-  CUDA cuda_libraries.cc device.cc device_context.cc staging_ring.cc)
+  HOST host_executor.cc memory.cc parallel_for.cc
+  CUDA cuda_libraries.cc device.cc device_context.cc device_executor.cu
+    staging_ring.cc)
 
 if(CERES_GPU_WITH_CUDA)
   target_compile_definitions(ceres_gpu PRIVATE

@@ -1,11 +1,44 @@
 #include "ceres_gpu/device.h"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <cstring>
+#include <utility>
 
 #include "platform/device_context.h"
 #include "platform/parallel_for.h"
 
 namespace ceres_gpu {
+namespace {
+
+// Whether anything in this process has started CUDA. Without that there is no
+// device memory, and asking the runtime would start it.
+bool IsDriverRunning() {
+  if (internal::DeviceContext::IsWarm()) return true;
+  // Looking for a library that is not loaded searches the disk, so look again
+  // only when the loader's count of loaded objects has changed.
+  thread_local std::uint64_t num_loads_seen = 0;
+  thread_local int (*count_devices)(int*) = nullptr;
+  std::uint64_t num_loads = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* count) {
+        *static_cast<std::uint64_t*>(count) = info->dlpi_adds;
+        return 1;
+      },
+      &num_loads);
+  if (count_devices == nullptr &&
+      std::exchange(num_loads_seen, num_loads) != num_loads) {
+    if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+      count_devices =
+          reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuDeviceGetCount"));
+    }
+  }
+  int count = 0;
+  return count_devices != nullptr && count_devices(&count) == 0;
+}
+
+}  // namespace
 
 std::vector<DeviceInfo> ListDevices(std::string* why_none) {
   std::vector<DeviceInfo> devices;
@@ -44,17 +77,33 @@ bool WarmUpDevice(int device, std::string* error) {
 void ReleaseDeviceMemory() { internal::DeviceContext::TrimPools(); }
 
 bool internal::IsDevicePointer(const void* pointer) {
-  // A process that has not loaded the driver has no device memory.
-  if (!DeviceContext::IsWarm()) {
-    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (driver == nullptr) return false;
-    dlclose(driver);
-  }
+  if (!IsDriverRunning()) return false;
   cudaPointerAttributes attributes;
   if (cudaPointerGetAttributes(&attributes, pointer) == cudaSuccess)
     return attributes.type == cudaMemoryTypeDevice;
   cudaGetLastError();
   return false;
+}
+
+void internal::WaitForDeviceOf(const void* pointer) {
+  if (!IsDriverRunning()) return;
+  cudaPointerAttributes attributes;
+  Check(cudaPointerGetAttributes(&attributes, pointer),
+        "cudaPointerGetAttributes");
+  if (attributes.type != cudaMemoryTypeDevice &&
+      attributes.type != cudaMemoryTypeManaged)
+    return;
+  const ScopedDevice current(attributes.device);
+  Check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+}
+
+void internal::CopyAnyMemory(void* to, const void* from, std::int64_t bytes) {
+  if (!IsDevicePointer(to) && !IsDevicePointer(from)) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  Check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "cudaMemcpy");
+  WaitForDeviceOf(to);
 }
 
 }  // namespace ceres_gpu

@@ -1,5 +1,7 @@
 // device.h in a build that has no GPU back end.
 
+#include <cstring>
+
 #include "ceres_gpu/device.h"
 #include "platform/device_error.h"
 #include "platform/memory.h"
@@ -18,5 +20,11 @@ bool WarmUpDevice(int, std::string* error) {
 void ReleaseDeviceMemory() {}
 
 bool internal::IsDevicePointer(const void*) { return false; }
+
+void internal::WaitForDeviceOf(const void*) {}
+
+void internal::CopyAnyMemory(void* to, const void* from, std::int64_t bytes) {
+  std::memcpy(to, from, bytes);
+}
 
 }  // namespace ceres_gpu

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <new>
 
+#include "platform/format.h"
 #include "platform/parallel_for.h"
 
 namespace ceres_gpu::internal {
@@ -60,10 +60,8 @@ std::int64_t HostMemoryBytes() {
 
 std::string FormatBytes(double bytes) {
   const bool gigabytes = bytes >= 1e9;
-  char text[64];
-  std::snprintf(text, sizeof(text), "%.1f %s", bytes / (gigabytes ? 1e9 : 1e6),
+  return Format("%.1f %s", bytes / (gigabytes ? 1e9 : 1e6),
                 gigabytes ? "GB" : "MB");
-  return text;
 }
 
 }  // namespace ceres_gpu::internal

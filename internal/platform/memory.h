@@ -27,6 +27,13 @@ std::int64_t HostMemoryBytes();
 // Whether only a device can read this address. It never starts CUDA.
 bool IsDevicePointer(const void* pointer);
 
+// Waits for the work that the caller has queued on the device that holds this
+// address, if one does.
+void WaitForDeviceOf(const void* pointer);
+
+// Copies between any two kinds of memory, and returns when that is done.
+void CopyAnyMemory(void* to, const void* from, std::int64_t bytes);
+
 // Such as "1.5 GB".
 std::string FormatBytes(double bytes);
 
