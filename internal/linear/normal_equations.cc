@@ -1,0 +1,146 @@
+#include "linear/normal_equations.h"
+
+#include "linear/eliminated_sizes.h"
+
+namespace ceres_gpu::internal::CERES_GPU_SIDE {
+namespace {
+
+// A typical point has about this many views.
+constexpr int kLanesPerBlock = 4;
+constexpr int kPrefetchDistance = 16;
+
+// E'E and E'r of one eliminated block; the lanes share its cells.
+struct SumEliminatedBlock {
+  CERES_GPU_KERNEL int Size(std::int64_t block) const { return e.width(block); }
+
+  template <int kSize>
+  CERES_GPU_KERNEL void Run(std::int64_t block,
+                            Team<kLanesPerBlock> team) const {
+    // A block of dynamic size is too large for registers: one lane sums in
+    // place.
+    constexpr bool kInPlace = kSize == kDynamic;
+    if (kInPlace && team.lane != 0) return;
+    const int size = SizeOr<kSize>(Size(block));
+    const std::int32_t column = e.column_begin[block];
+    double* triangle = triangles + TriangleOffset(column, max_size);
+    double local[kInPlace ? 1 : Packed(kSize, 0)];
+    double* h = kInPlace ? triangle : local;
+    double g[kCapacity<kSize>];
+    for (int k = 0; k < Packed(size, 0); ++k) h[k] = 0;
+    for (int i = 0; i < size; ++i) g[i] = 0;
+
+    for (int k = e.by_column_begin[block] + team.lane;
+         k < e.by_column_begin[block + 1]; k += kInPlace ? 1 : team.size) {
+      if (!Executor::kIsDevice && k + 2 * kPrefetchDistance < e.num_cells) {
+        Prefetch(e.cells + e.by_column[k + 2 * kPrefetchDistance]);
+        Prefetch(jacobian +
+                 e.cells[e.by_column[k + kPrefetchDistance]].offset());
+      }
+      const Cell cell = e.cells[e.by_column[k]];
+      for (std::int64_t r = 0; r < cell.height(); ++r) {
+        const double* row = jacobian + cell.offset() + r * size;
+        const double residual = residuals[cell.first_row + r];
+        for (int i = 0; i < size; ++i) {
+          g[i] += row[i] * residual;
+          for (int j = 0; j <= i; ++j) h[Packed(i, j)] += row[i] * row[j];
+        }
+      }
+    }
+    if constexpr (!kInPlace) {
+      for (int k = 0; k < Packed(kSize, 0); ++k) h[k] = team.Sum(h[k]);
+      for (int i = 0; i < kSize; ++i) g[i] = team.Sum(g[i]);
+      if (team.lane != 0) return;
+      for (int k = 0; k < Packed(kSize, 0); ++k) triangle[k] = h[k];
+    }
+    for (int i = 0; i < size; ++i) {
+      gradient[column + i] = g[i];
+      diagonal[column + i] = h[Packed(i, i)];
+    }
+  }
+
+  CellMatrix::View e;
+  int max_size;
+  const double* jacobian;
+  const double* residuals;
+  double* triangles;
+  double* gradient;
+  double* diagonal;
+};
+
+// Adds rows r and `next` of a row block, times x, to `sums`.
+CERES_GPU_INLINE void AddRowProducts(const CellMatrix::View& matrix,
+                                     const double* values,
+                                     std::int64_t row_block, std::int64_t r,
+                                     std::int64_t next, const double* x,
+                                     double* sums) {
+  for (int k = matrix.cell_begin[row_block];
+       k < matrix.cell_begin[row_block + 1]; ++k) {
+    const Cell cell = matrix.cells[k];
+    const int width = matrix.width(cell.column_block);
+    const double* a = values + cell.offset();
+    const double* part = x + matrix.column_begin[cell.column_block];
+    for (int c = 0; c < width; ++c) {
+      sums[0] += a[r * width + c] * part[c];
+      sums[1] += a[next * width + c] * part[c];
+    }
+  }
+}
+
+}  // namespace
+
+NormalEquations::NormalEquations(Executor& executor, const Structure& structure)
+    : executor_(executor),
+      structure_(structure),
+      f_transpose_(TransposeProduct::Create(
+          executor, structure.f.view, structure.columns.num_reduced_columns())),
+      gradient_(executor.memory(), structure.columns.num_columns()),
+      diagonal_(executor.memory(), structure.columns.num_columns()),
+      eliminated_blocks_(
+          executor.memory(),
+          TriangleOffset(structure.columns.num_eliminated_columns,
+                         structure.columns.max_eliminated_size)) {}
+
+void NormalEquations::Update(const Linearization& linearization) {
+  const ColumnLayout& columns = structure_.columns;
+  jacobian_ = linearization.jacobian.data();
+  const double* residuals = linearization.residuals.data();
+  ForEachSized<kLanesPerBlock>(
+      executor_, columns, columns.num_eliminated_blocks(),
+      SumEliminatedBlock{structure_.e.view, columns.max_eliminated_size,
+                         jacobian_, residuals, eliminated_blocks_.data(),
+                         gradient_.data(), diagonal_.data()});
+  f_transpose_->Apply(jacobian_, residuals, nullptr,
+                      gradient_.data() + columns.num_eliminated_columns,
+                      diagonal_.data() + columns.num_eliminated_columns);
+}
+
+Pending<ModelChange> MeasureModelChange(Executor& executor,
+                                        const Structure& structure,
+                                        const Linearization& linearization,
+                                        const double* y) {
+  const CellMatrix::View e = structure.e.view;
+  const CellMatrix::View f = structure.f.view;
+  const double* jacobian = linearization.jacobian.data();
+  const double* residuals = linearization.residuals.data();
+  const double* y_reduced = y + structure.columns.num_eliminated_columns;
+  return executor.Reduce<ModelChange>(
+      f.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row_block) {
+        const int height = f.height(row_block);
+        const double* residual = residuals + f.row_begin[row_block];
+        ModelChange change{};
+        // Two rows at a time share the look-ups of their cells.
+        for (int r = 0; r < height; r += 2) {
+          const int next = r + 1 < height ? r + 1 : r;
+          double jy[2] = {0, 0};
+          AddRowProducts(e, jacobian, row_block, r, next, y, jy);
+          AddRowProducts(f, jacobian, row_block, r, next, y_reduced, jy);
+          change += {jy[0] * residual[r], jy[0] * (residual[r] - jy[0] / 2)};
+          if (next != r)
+            change +=
+                {jy[1] * residual[next], jy[1] * (residual[next] - jy[1] / 2)};
+        }
+        return change;
+      });
+}
+
+}  // namespace ceres_gpu::internal::CERES_GPU_SIDE
