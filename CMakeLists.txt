@@ -28,6 +28,11 @@ endif()
 add_subdirectory(internal/platform)
 add_subdirectory(internal/krylov)
 add_subdirectory(internal/cholesky)
+add_subdirectory(internal/program)
+add_subdirectory(internal/evaluation)
+add_subdirectory(internal/linear)
+add_subdirectory(internal/minimizer)
+add_subdirectory(internal/solver)
 
 add_subdirectory(internal/cec2022)
 

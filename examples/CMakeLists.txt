@@ -1,3 +1,4 @@
 # The programs that ship with the library.
 add_subdirectory(common)
 add_subdirectory(bundle_adjuster)
+add_subdirectory(levels)

@@ -13,3 +13,4 @@ target_link_libraries(bundle_adjustment
   PRIVATE BZip2::BZip2 ZLIB::ZLIB)
 
 ceres_gpu_add_executable(bundle_adjuster HOST main.cc LIBRARIES bundle_adjustment)
+ceres_gpu_add_functors(bundle_adjustment bal_kernels.cu colmap_kernels.cu)

@@ -1,0 +1,51 @@
+#include "solver/routing.h"
+
+namespace ceres_gpu::internal {
+namespace {
+
+// Below these, an iteration on the CPU takes about as long as the GPU's
+// launches and transfers, and a program of only such solves would never earn
+// back the start of CUDA. The second is for the normal equations, whose size it
+// is.
+constexpr std::int64_t kMinGpuResidualBlocks = 16384;
+constexpr std::int64_t kMinGpuParameters = 400;
+
+}  // namespace
+
+std::string WhyOnlyCeres(const Solver::Options& options) {
+  if (options.minimizer_type != ceres::TRUST_REGION)
+    return "the line search minimizer is not accelerated";
+  if (options.trust_region_strategy_type != ceres::LEVENBERG_MARQUARDT)
+    return "the dogleg strategy is not accelerated";
+  if (options.use_inner_iterations)
+    return "inner iterations are not accelerated";
+  if (options.check_gradients) return "check_gradients is set";
+  if (!options.trust_region_minimizer_iterations_to_dump.empty())
+    return "trust_region_minimizer_iterations_to_dump is set";
+  switch (options.linear_solver_type) {
+    case ceres::DENSE_SCHUR:
+    case ceres::SPARSE_SCHUR:
+    case ceres::DENSE_NORMAL_CHOLESKY:
+      return "";
+    default:
+      return std::string(
+                 ceres::LinearSolverTypeToString(options.linear_solver_type)) +
+             " is not accelerated";
+  }
+}
+
+std::string WhyTooSmallForGpu(const Solver::Options& options,
+                              std::int64_t num_residual_blocks,
+                              std::int64_t num_parameters) {
+  // With a few residual blocks a parameter block, elimination leaves little;
+  // with many parameters a residual block, the dense algebra is the work.
+  const bool is_dense =
+      options.linear_solver_type == ceres::DENSE_NORMAL_CHOLESKY ||
+      num_parameters > 8 * num_residual_blocks;
+  if (options.require_gpu || num_residual_blocks >= kMinGpuResidualBlocks ||
+      (is_dense && num_parameters >= kMinGpuParameters))
+    return "";
+  return "the problem is too small to gain from the GPU";
+}
+
+}  // namespace ceres_gpu::internal
