@@ -29,7 +29,9 @@ function(_ceres_gpu_compile_functors target)
     set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   endif()
   target_compile_features(${target} PRIVATE cuda_std_17)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  # Warning 20012 is about Eigen's defaulted constructors.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--diag-suppress=20012>")
 
   # Nothing calls into a file of registrations, so a linker would leave it in
   # its static library. Each gets a symbol that the linker is told to look for.

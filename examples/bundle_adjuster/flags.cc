@@ -39,7 +39,8 @@ DEFINE_string(blocks_for_inner_iterations, "automatic",
               "points; cameras,points; or points,cameras.");
 
 DEFINE_string(linear_solver_ordering, "user",
-              "user eliminates the points; automatic lets the solver choose.");
+              "user eliminates the points; automatic lets the solver choose, "
+              "as it always does for arrays.");
 DEFINE_string(sparse_linear_algebra_library, "suite_sparse",
               "One of suite_sparse, eigen_sparse, accelerate_sparse and, from "
               "Ceres 2.2 on, cuda_sparse.");
@@ -186,10 +187,8 @@ Adjustment::Run RunFromFlags() {
 }
 
 void SetOrderings(const Adjustment& adjustment, Adjustment::Run* run) {
-  // Listing every point would take longer than solving from arrays does, and
-  // the solver picks the points by itself.
-  if (WantsUserOrdering() &&
-      (run->api != Api::kArrays || FlagIsGiven("linear_solver_ordering"))) {
+  // Arrays take no ordering; the solver picks their points by itself.
+  if (WantsUserOrdering() && run->api != Api::kArrays) {
     run->options.linear_solver_ordering =
         adjustment.Ordering({Role::kPoint, Role::kCamera});
   }
