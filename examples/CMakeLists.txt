@@ -2,3 +2,4 @@
 add_subdirectory(common)
 add_subdirectory(bundle_adjuster)
 add_subdirectory(levels)
+add_subdirectory(device_bench)

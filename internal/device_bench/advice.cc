@@ -92,6 +92,17 @@ std::string AdviseOnHostLibrary(const DeviceResults& host,
          contest->Lead(kEigen) + ".";
 }
 
+// OpenBLAS falls back to these kernels, without AVX, on a CPU newer than
+// itself.
+std::string AdviseOnBlas(const DeviceResults& host) {
+  const auto blas = host.configuration.find(kBlas);
+  if (blas == host.configuration.end() ||
+      blas->second.find("Prescott") == std::string::npos)
+    return "";
+  return " OpenBLAS uses its slowest kernels here, which holds back lapack, "
+         "MTimes and Backslash: update it, or set OPENBLAS_CORETYPE.";
+}
+
 std::string AdviseOnGpuLibrary(const DeviceResults& gpu,
                                const Times& host_solves) {
   Times solves = TimesOf(gpu, kSolve, DataType::kDouble);
@@ -135,9 +146,10 @@ std::vector<DeviceAdvice> Advise(const MachineResults& machine) {
   std::vector<DeviceAdvice> advice;
   for (const DeviceResults& device : machine.devices) {
     std::string library;
-    std::string on_library = device.is_host
-                                 ? AdviseOnHostLibrary(device, &library)
-                                 : AdviseOnGpuLibrary(device, host_solves);
+    std::string on_library =
+        device.is_host
+            ? AdviseOnHostLibrary(device, &library) + AdviseOnBlas(device)
+            : AdviseOnGpuLibrary(device, host_solves);
     advice.push_back({device.name, std::move(on_library),
                       AdviseOnPrecision(device, library)});
   }

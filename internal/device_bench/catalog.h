@@ -21,6 +21,9 @@ inline constexpr char kEigen[] = "eigen";
 inline constexpr char kLapack[] = "lapack";
 inline constexpr char kCuda[] = "cuda";
 
+// The entry of a host's configuration in which OpenBLAS describes itself.
+inline constexpr char kBlas[] = "BLAS";
+
 struct TaskInfo {
   const char* name;
   // What Sample::size counts.

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Input::Kind;
 
-// Relative errors. Rounding stays ten times or more below them at every size,
+// Relative errors. Rounding stays several times below them at every size,
 // and single precision in place of double is far above.
 template <class T>
 constexpr double kTolerance =

@@ -1,13 +1,17 @@
 #include <dlfcn.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "device_bench/catalog.h"
 #include "device_bench/host_fft.h"
 #include "device_bench/processor.h"
+#include "platform/parallel_for.h"
 
 // Fortran passes the length of each character argument last.
 template <class T>
@@ -52,7 +56,7 @@ class HostRoutines final : public Routines<T> {
     return [=] {
       const T one = 1;
       const T zero = 0;
-      std::get<Gemm<T>*>(std::pair(sgemm_, dgemm_))(
+      std::get<Gemm<T>*>(std::pair(&sgemm_, &dgemm_))(
           "N", "N", &n, &n, &n, &one, a, &n, b, &n, &zero, c, &n, 1, 1);
     };
   }
@@ -62,16 +66,13 @@ class HostRoutines final : public Routines<T> {
     return [=, pivots = std::vector<int>(n)]() mutable {
       const int num_rhs = 1;
       int info = 0;
-      std::get<Gesv<T>*>(std::pair(sgesv_, dgesv_))(
+      std::get<Gesv<T>*>(std::pair(&sgesv_, &dgesv_))(
           &n, &num_rhs, a, &n, pivots.data(), x, &n, &info);
     };
   }
 
   Call PlanFft(std::int64_t n, const T* in, T* out) override {
-    return [=, fft = std::make_shared<HostFft<T>>(n)] {
-      fft->Transform(reinterpret_cast<const std::complex<T>*>(in),
-                     reinterpret_cast<std::complex<T>*>(out));
-    };
+    return PlanHostFft(n, in, out);
   }
 };
 
@@ -104,10 +105,10 @@ class HostProcessor final : public Processor {
     results.configuration = {
         {"Memory", internal::FormatBytes(machine_bytes)},
         {"System", std::string(system.sysname) + " " + system.machine},
-        {"Compiler", __VERSION__}};
+        {"Compiler version", __VERSION__}};
     // It names the kernels chosen for this CPU, which can matter several-fold.
     if (void* describe = dlsym(RTLD_DEFAULT, "openblas_get_config"))
-      results.configuration["BLAS"] = reinterpret_cast<char* (*)()>(describe)();
+      results.configuration[kBlas] = reinterpret_cast<char* (*)()>(describe)();
   }
 
   internal::Memory& memory() override { return internal::HostMemory(); }

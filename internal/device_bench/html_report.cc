@@ -1,3 +1,4 @@
+#include <map>
 #include <sstream>
 
 #include "device_bench/catalog.h"
@@ -45,8 +46,8 @@ Html SortableHeading(const std::string& title, const std::string& detail = "") {
           Html("button", {}, Html(title) + Html("small", {}, detail))};
 }
 
-Html SummaryTable(const Report& report, Report::Part part) {
-  const std::vector<int> columns = report.ColumnsOf(part);
+Html SummaryTable(const Report& report, Report::Part part,
+                  const std::vector<int>& columns) {
   const bool with_score = part == Report::Part::kGpuBench;
   const SummaryData& summary = report.summary();
   Html head = SortableHeading("Device");
@@ -59,7 +60,11 @@ Html SummaryTable(const Report& report, Report::Part part) {
     // The titles of the other parts give their one unit.
     const std::string unit =
         part == Report::Part::kSolver ? "\n" + RateName(column.unit) : "";
-    head += SortableHeading(column.function, ToString(column.data_type) + unit);
+    // A CEC function's number is enough.
+    const std::size_t start =
+        part == Report::Part::kCec ? column.function.find(' ') + 1 : 0;
+    head += SortableHeading(column.function.substr(start),
+                            ToString(column.data_type) + unit);
   }
 
   Html body;
@@ -115,22 +120,36 @@ Html BarChart(const Report& report) {
   return {"div", {{"class", "cards"}}, groups};
 }
 
-Html Summary(const Report& report) {
-  Html html =
-      Html("h2", {}, "Ranking, in peak " + RateName(Unit::kFlop)) +
-      Html("p", {},
-           "The score is the mean share of the best rate over the three tasks "
-           "in double. Your devices are highlighted, and * marks a task that "
-           "failed at some size. Click a heading to sort, or a figure for its "
-           "plot.") +
-      SummaryTable(report, Report::Part::kGpuBench) + BarChart(report);
-  for (const auto& [part, title] :
-       {std::pair(Report::Part::kSolver, std::string("The solver")),
-        std::pair(Report::Part::kCec,
-                  "CEC 2022, in " + RateName(Unit::kEvaluation))}) {
-    if (!report.ColumnsOf(part).empty())
-      html += Html("h2", {}, title) + SummaryTable(report, part);
+Html Ranking(const Report& report) {
+  constexpr Report::Part kPart = Report::Part::kGpuBench;
+  return Html("h2", {}, "Ranking, in peak " + RateName(Unit::kFlop)) +
+         Html(
+             "p", {},
+             "The score is the mean share of the best rate over the three "
+             "tasks "
+             "in double. Your devices are highlighted, and * marks a task that "
+             "failed at some size. Click a heading to sort, or a figure for "
+             "its "
+             "plot.") +
+         SummaryTable(report, kPart, report.ColumnsOf(kPart)) +
+         BarChart(report);
+}
+
+Html OtherTasks(const Report& report) {
+  Html html;
+  const std::vector<int> solver = report.ColumnsOf(Report::Part::kSolver);
+  if (!solver.empty()) {
+    html += Html("h2", {}, "The solver") +
+            SummaryTable(report, Report::Part::kSolver, solver);
   }
+  // One table of them all would be wider than a screen.
+  std::map<DataType, std::vector<int>> cec;
+  for (const int column : report.ColumnsOf(Report::Part::kCec))
+    cec[report.summary().columns()[column].data_type].push_back(column);
+  if (!cec.empty())
+    html += Html("h2", {}, "CEC 2022, in " + RateName(Unit::kEvaluation));
+  for (const auto& [data_type, columns] : cec)
+    html += SummaryTable(report, Report::Part::kCec, columns);
   return html;
 }
 
@@ -248,7 +267,7 @@ std::string ToHtml(const Report& report) {
       Html("header", {},
            Html("h1", {}, title) + Html("a", {{"href", "#advice"}},
                                         "Which options should I use?")) +
-      Summary(report) + Devices(report) + Advice(report) +
+      Ranking(report) + OtherTasks(report) + Devices(report) + Advice(report) +
       Html("script", {}, Html::Verbatim(kScript));
   const Html page("html", {{"lang", "en"}},
                   Html("head", {}, head) + Html("body", {}, body));

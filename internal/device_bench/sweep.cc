@@ -77,11 +77,9 @@ class Progress {
       if (step.bytes > task_->max_bytes) throw std::bad_alloc();
       // A first call loads libraries, which says nothing about later ones.
       if (index == 0) task_->prepare(step.size)->Run();
-      const double start = seconds_left();
       const std::optional<Timing> timing =
           Time(*task_, step.size, seconds_left);
       if (!timing) return std::nullopt;
-      spent_ += start - seconds_left();
       if (index + 1 < task_->steps.size() &&
           timing->best <= task_->max_run_seconds) {
         next_ = index + 1;
@@ -97,17 +95,26 @@ class Progress {
 
  private:
   void Predict(const Step& last, const Timing& timing) {
+    // Preparing can stall on what another task left behind, such as memory to
+    // unmap. Taken at face value, one stall would starve this task for good.
+    constexpr double kMaxSurprise = 2;
+    const double outside_runs =
+        std::min(timing.outside_runs, kMaxSurprise * predicted_outside_runs_);
+    const double runs = (1 + kMinRuns) * timing.one_run;
+    spent_ += outside_runs + runs;
+
     const Step& next = task_->steps[next_];
     const double memory_growth = next.bytes / last.bytes;
-    const double run_growth = std::max(next.work / last.work, memory_growth);
-    predicted_ = memory_growth * timing.outside_runs +
-                 run_growth * timing.one_run * (1 + kMinRuns);
+    predicted_outside_runs_ = memory_growth * outside_runs;
+    predicted_ = predicted_outside_runs_ +
+                 std::max(next.work / last.work, memory_growth) * runs;
   }
 
   const Task* task_;
   std::size_t next_ = 0;
   double spent_ = 0;
   double predicted_ = 0;
+  double predicted_outside_runs_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace

@@ -73,6 +73,14 @@ TEST_F(SweepTest, SharesTheTimeAndKeepsToIt) {
   }
 }
 
+TEST_F(SweepTest, OneStallDoesNotStarveATask) {
+  Add("stalled", 1e-6,
+      [this](std::int64_t size) { now_ += size == 4 ? 2 : 1e-6; });
+  Add("smooth", 1e-6);
+  auto samples = RunFor(10);
+  EXPECT_GE(samples["stalled"].size() + 1, samples["smooth"].size());
+}
+
 TEST_F(SweepTest, AFailureIsRecordedWithoutATimeAndEndsOnlyItsTask) {
   Add("wrong", 1e-3, [](std::int64_t size) {
     if (size == 16) throw std::runtime_error("wrong result");

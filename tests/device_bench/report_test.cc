@@ -40,6 +40,12 @@ TEST(Advice, OnTheHost) {
                        "does not pay: the reduced solve is 1.03 times"));
 }
 
+TEST(Advice, PointsOutAnOpenBlasThatDoesNotKnowTheCpu) {
+  DeviceResults host = Host();
+  host.configuration["BLAS"] = "OpenBLAS 0.3.21 DYNAMIC_ARCH Prescott";
+  EXPECT_TRUE(Contains(Advise({{host}}).at(0).library, "OPENBLAS_CORETYPE"));
+}
+
 TEST(Advice, AGpuWinsFromWhereItStaysAhead) {
   DeviceResults gpu{
       "gpu",
