@@ -18,6 +18,9 @@ Task MakeTask(Processor* processor, Series series, std::vector<Step> steps,
     processor->Activate();
     return prepare(size);
   };
+  // Advice rests on these, and gains most from their larger sizes.
+  if (task.series.function == kCholesky || task.series.function == kSolve)
+    task.share = 2;
   task.max_bytes = processor->facts().memory_bytes;
   if (processor->facts().has_watchdog) task.max_run_seconds = kWatchdogSeconds;
   return task;

@@ -127,17 +127,18 @@ TEST_F(DeviceBench, RunsAndThenReports) {
             0);
   for (const char* file : {"log", "page", "table"}) {
     EXPECT_TRUE(Contains(Read(file), name + " #2"));
-    EXPECT_TRUE(Contains(Read(file), "NVIDIA H"));
+    EXPECT_TRUE(Contains(Read(file), "NVIDIA H100"));
   }
   ASSERT_EQ(Run({"report", "out.json", "--noreference"}), 0);
-  EXPECT_FALSE(Contains(Read("log"), "NVIDIA H"));
+  EXPECT_FALSE(Contains(Read("log"), "NVIDIA H100"));
 }
 
 TEST_F(DeviceBench, TheReferenceResultsAreCompleteAndGiveAdvice) {
   ASSERT_EQ(Run({"report"}), 0);
   const std::string text = Read("log");
   EXPECT_TRUE(Contains(text, "1  1.000  3 of 3"));
-  EXPECT_TRUE(Contains(text, "--dense_linear_algebra_library="));
+  EXPECT_TRUE(Contains(text, "--dense_linear_algebra_library=cuda"));
+  EXPECT_FALSE(Contains(text, "No choice"));
   EXPECT_FALSE(Contains(text, "Failures"));
 }
 
