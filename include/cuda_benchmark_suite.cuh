@@ -8,7 +8,7 @@
 #ifndef CERES_GPU_CUDA_BENCHMARK_SUITE_CUH_
 #define CERES_GPU_CUDA_BENCHMARK_SUITE_CUH_
 
-// Programs get the first five through the header that this one replaces.
+// Programs count on this header for <cstdio>, <cstdlib> and <random>.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -50,21 +50,11 @@ inline int get_optimum(int func_id) {
 template <typename T>
 class Benchmark {
  public:
-  // A file name that the function does not need may be null.
-  Benchmark(int dim, int np, int func_id, const char* shuffle_file,
-            const char* shift_file, const char* matrix_file)
+  Benchmark(ceres_gpu::cec2022::Instance instance, int np)
       : population_size_(np) {
-    namespace cec = ceres_gpu::cec2022;
-    const auto name = [](const char* file) { return file ? file : ""; };
-    cec::Instance instance;
+    instance.definition = ceres_gpu::cec2022::Definition::kGpuBenchmarks;
     std::string error;
-    if (cec::ReadBinaryInstance<T>(
-            func_id, dim,
-            {name(matrix_file), name(shift_file), name(shuffle_file)},
-            &instance, &error)) {
-      instance.definition = cec::Definition::kGpuBenchmarks;
-      evaluator_ = cec::Evaluator<T>::Create(instance, {}, &error);
-    }
+    evaluator_ = ceres_gpu::cec2022::Evaluator<T>::Create(instance, {}, &error);
     if (!evaluator_) throw std::runtime_error(error);
   }
   virtual ~Benchmark() = default;
@@ -83,13 +73,78 @@ class Benchmark {
   std::unique_ptr<ceres_gpu::cec2022::Evaluator<T>> evaluator_;
 };
 
+namespace ceres_gpu::cec2022::compatibility {
+
+// A name that the function does not need may be null.
+template <typename T>
+Instance Read(int function, int dimension, const char* shuffle,
+              const char* shift, const char* matrix) {
+  const auto name = [](const char* file) { return file ? file : ""; };
+  Instance instance;
+  std::string error;
+  if (!ReadBinaryInstance<T>(function, dimension,
+                             {name(matrix), name(shift), name(shuffle)},
+                             &instance, &error)) {
+    throw std::runtime_error(error);
+  }
+  return instance;
+}
+
+// One of F1..F5, neither shifted nor rotated.
+inline Instance Plain(int function, int dimension) {
+  std::string error;
+  if (!IsDefined(function, dimension, &error)) throw std::runtime_error(error);
+  const std::size_t size = dimension;
+  Instance instance;
+  instance.function = function;
+  instance.dimension = dimension;
+  instance.shifts.resize(size);
+  instance.matrices.resize(size * size);
+  for (std::size_t i = 0; i < size; ++i) instance.matrices[i * size + i] = 1;
+  return instance;
+}
+
+template <typename T, int kFunction>
+struct Named : Benchmark<T> {
+  Named(int dim, int np) : Benchmark<T>(Plain(kFunction, dim), np) {
+    static_assert(kFunction <= F_LEVY, "F6 to F12 need their files.");
+  }
+  Named(int dim, int np, const char* shift, const char* matrix)
+      : Named(dim, np, nullptr, shift, matrix) {}
+  Named(int dim, int np, const char* shuffle, const char* shift,
+        const char* matrix)
+      : Benchmark<T>(Read<T>(kFunction, dim, shuffle, shift, matrix), np) {}
+};
+
+}  // namespace ceres_gpu::cec2022::compatibility
+
+// A class for each function.
+#define CERES_GPU_NAME_BENCHMARK(name, function) \
+  template <typename T>                          \
+  using name = ceres_gpu::cec2022::compatibility::Named<T, function>
+CERES_GPU_NAME_BENCHMARK(Zakharov, F_ZAKHAROV);
+CERES_GPU_NAME_BENCHMARK(Rosenbrock, F_ROSENBROCK);
+CERES_GPU_NAME_BENCHMARK(SchafferF7, F_SCHAFFER_F7);
+CERES_GPU_NAME_BENCHMARK(StepRastrigin, F_STEP_RASTRIGIN);
+CERES_GPU_NAME_BENCHMARK(Levy, F_LEVY);
+CERES_GPU_NAME_BENCHMARK(Hybrid01, F_HYBRID1);
+CERES_GPU_NAME_BENCHMARK(Hybrid02, F_HYBRID2);
+CERES_GPU_NAME_BENCHMARK(Hybrid03, F_HYBRID3);
+CERES_GPU_NAME_BENCHMARK(Composition01, F_COMPOSITION1);
+CERES_GPU_NAME_BENCHMARK(Composition02, F_COMPOSITION2);
+CERES_GPU_NAME_BENCHMARK(Composition03, F_COMPOSITION3);
+CERES_GPU_NAME_BENCHMARK(Composition04, F_COMPOSITION4);
+#undef CERES_GPU_NAME_BENCHMARK
+
 // The caller deletes the result, which is null if there is no such function.
 template <typename T>
 Benchmark<T>* createBenchmark(int dim, int np, int func_id,
                               const char* shuffleFile, const char* shiftFile,
                               const char* matrixFile) {
   if (get_optimum(func_id) < 0) return nullptr;
-  return new Benchmark<T>(dim, np, func_id, shuffleFile, shiftFile, matrixFile);
+  return new Benchmark<T>(ceres_gpu::cec2022::compatibility::Read<T>(
+                              func_id, dim, shuffleFile, shiftFile, matrixFile),
+                          np);
 }
 
 #endif  // CERES_GPU_CUDA_BENCHMARK_SUITE_CUH_

@@ -29,6 +29,9 @@ enum class Definition {
 // F*, the function's least value; NaN if there is no such function.
 double Optimum(int function);
 
+// Whether the function exists in this dimension. All do at 10, 20 and from 23.
+bool IsDefined(int function, int dimension, std::string* error);
+
 // F6, F7 and F8 are hybrids, which need a shuffle.
 constexpr bool IsHybrid(int function) { return function >= 6 && function <= 8; }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cec2022/report_errors.h"
+
 namespace ceres_gpu::cec2022 {
 namespace {
 
@@ -188,6 +190,11 @@ Layout MakeLayout(int function, int dimension, Definition definition) {
   layout.dimension = dimension;
   layout.optimum = Optimum(function);
   return layout;
+}
+
+bool IsDefined(int function, int dimension, std::string* error) {
+  return ReportErrors(
+      error, [&] { MakeLayout(function, dimension, Definition::kOfficial); });
 }
 
 double Optimum(int function) {

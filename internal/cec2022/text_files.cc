@@ -18,7 +18,7 @@
 namespace ceres_gpu::cec2022 {
 namespace {
 
-// Reads the lines that hold numbers. Others are blank, or follow a '#'.
+// Reads the lines that hold numbers. "# " begins a comment.
 class RowReader {
  public:
   explicit RowReader(const std::string& path)
@@ -66,37 +66,43 @@ class RowReader {
     }
     const std::string_view line = unread_.substr(0, unread_.find('\r'));
     unread_.remove_prefix(std::min(line.size() + 1, unread_.size()));
-    Parse(line.substr(0, line.find('#')));
+    // Without the blank, a spreadsheet's #VALUE! would hide its row.
+    Parse(line.substr(0, line.find("# ")));
     return true;
   }
 
   void Parse(std::string_view line) {
-    const auto is_separator = [](char c) {
-      return c == ' ' || c == '\t' || c == ',';
+    const auto is_mark = [](char c) { return c == ',' || c == ';'; };
+    const auto is_separator = [&](char c) {
+      return c == ' ' || c == '\t' || is_mark(c);
     };
     const char* const end = line.data() + line.size();
-    bool has_commas = false;
-    bool has_blanks = false;
+    char first_separator = 0;
     for (const char* gap = line.data();;) {
       const char* const field = std::find_if_not(gap, end, is_separator);
       if (field == end) break;
-      const auto num_commas = std::count(gap, field, ',');
-      if (num_commas > (row_.empty() ? 0 : 1)) {
+      if (std::count_if(gap, field, is_mark) > (row_.empty() ? 0 : 1)) {
         Reject(Place(), "a field is empty");
       }
-      if (!row_.empty()) (num_commas > 0 ? has_commas : has_blanks) = true;
+      const char* const mark = std::find_if(gap, field, is_mark);
+      const char separator = mark == field ? ' ' : *mark;
+      if (row_.size() == 1) first_separator = separator;
+      if (row_.size() > 1 && separator != first_separator) {
+        Reject(Place(),
+               "the row mixes separators; use one kind, and write decimals "
+               "with a point");
+      }
       gap = std::find_if(field, end, is_separator);
       row_.push_back(ParseNumber(field, gap));
-    }
-    if (has_commas && has_blanks) {
-      Reject(Place(),
-             "both commas and blanks separate the numbers; write decimals "
-             "with a point");
     }
   }
 
   double ParseNumber(const char* begin, const char* end) const {
     constexpr std::ptrdiff_t kMaxQuoted = 40;
+    if (end - begin > 2 && *begin == '"' && end[-1] == '"') {
+      ++begin;
+      --end;
+    }
     const bool has_plus = end - begin > 1 && begin[0] == '+' && begin[1] != '-';
     double number = 0;
     const auto [stop, error] = std::from_chars(begin + has_plus, end, number);
