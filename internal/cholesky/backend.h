@@ -25,8 +25,6 @@ class Factorization {
 
   // Such as "FP32".
   virtual const char* precision() const = 0;
-  // Whether Solve is backward stable in FP64, whatever the matrix.
-  virtual bool is_backward_stable() const = 0;
 
   // L L' = D A D + shift I, for D = diag(scale). In FP64, `scale` is null and
   // `shift` is 0. The scale must outlive the solves.
@@ -38,6 +36,12 @@ class Factorization {
   // to stay within its range. In FP64, `cg` may be null.
   virtual void Solve(const double* rhs, double* solution,
                      const CgState* cg) = 0;
+
+  // The same in FP64, as accurately as the rule asks.
+  virtual void SolveDirectly(const double* rhs, double* solution,
+                             DenseCholesky::StoppingRule) {
+    Solve(rhs, solution, nullptr);
+  }
 
   // Waits, and says whether every pivot was positive and every solution finite
   // since the last call.

@@ -68,8 +68,7 @@ DenseCholesky::Result CheckedDenseCholesky::CheckAndRun(
   try {
     if (size > 0) Run(call, size, &result);
     // A bad right-hand side does the factor no harm.
-    if (result.ok() || (!call.matrix && result.num_fp64_refactorizations == 0))
-      factored_size_ = size;
+    if (result.ok() || !call.matrix) factored_size_ = size;
   } catch (const DeviceError& error) {
     fail(error.kind() == DeviceError::Kind::kOutOfMemory ? Status::kOutOfMemory
                                                          : Status::kFatalError,

@@ -1,6 +1,7 @@
 #include "cholesky/cuda_backend.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cholesky/device_factorization.h"
 #include "cholesky/matrix_kernels.h"
@@ -10,22 +11,27 @@
 namespace ceres_gpu::internal {
 namespace {
 
-// Beyond this, the tile kernel's FP64 operands no longer come from L2, and
-// cuSOLVER is as fast.
-constexpr std::int64_t kMaxFp64TileSize = 14000;
+// On an H100 the tile kernel holds 35 TFLOP/s in FP64, and cuSOLVER catches up
+// about here.
+constexpr std::int64_t kMaxFp64TileSize = 24000;
 
-// Wide panels make cuBLAS's products efficient, and narrow ones leave it more
-// of the work. The memory bound needs a width of at most an eighth of the size.
-int PanelWidth(std::int64_t size) {
-  if (size < 7500) return 0;
-  return 1024;
+// cuBLAS takes a tenth of a second to load. Below this size, twenty
+// factorisations do not win that back.
+constexpr std::int64_t kMinCublasSize = 12000;
+
+// Wider groups make cuBLAS's products more efficient, but take more memory
+// (under a twelfth of the size keeps within 0.6 of the matrix) and truncate
+// more.
+PanelShape ChoosePanelShape(std::int64_t size) {
+  if (size < kMinCublasSize) return {};
+  return {512, size < 24000 ? 2 : 3};
 }
 
 class CudaBackend final : public CholeskyBackend {
  public:
   CudaBackend(DeviceContext* context, const CudaTuning& tuning)
       : context_(*context),
-        panel_width_(tuning.panel_width),
+        panel_shape_(tuning.panel_shape),
         has_tile_kernels_(!tuning.only_cusolver && TileKernelsAreAvailable()) {
     Check(cudaDeviceGetAttribute(&fp32_to_fp64_ratio_,
                                  cudaDevAttrSingleToDoublePrecisionPerfRatio,
@@ -35,16 +41,19 @@ class CudaBackend final : public CholeskyBackend {
 
   Memory& memory() override { return context_; }
 
-  // Milliseconds on an H100, each a chain's latency plus a throughput term.
+  // Milliseconds, fitted on an H100 as a chain's latency and a throughput term.
   // Other devices are taken to differ mainly in how slow their FP64 is.
   FactorizationCosts Costs(std::int64_t size) const override {
     const double n = static_cast<double>(size) / 1000;
-    const double chain = 0.15 * n;
-    const double fp64_slowdown = std::max(1.0, fp32_to_fp64_ratio_ / 4.0);
-    const double fp64 = chain + 0.009 * n * n * n * fp64_slowdown;
-    const double low = chain + (has_tile_kernels_ ? 0.002 : 0.009) * n * n * n;
+    const double cube = n * n * n;
+    const double fp64_slowdown = std::max(1.0, fp32_to_fp64_ratio_ / 2.0);
+    const double chain = 0.16 * n * std::max(1.0, fp64_slowdown / 3);
+    const double fp64 = std::hypot(chain, 0.0092 * cube * fp64_slowdown);
+    const double low = has_tile_kernels_ && size >= kMinCublasSize
+                           ? chain + 0.0018 * cube
+                           : std::hypot(chain, 0.0044 * cube);
     const double step =
-        0.03 + (has_tile_kernels_ ? 0.025 : 0.12) * n + 0.0025 * n * n;
+        0.03 + (has_tile_kernels_ ? 0.017 : 0.12) * n + 0.0026 * n * n;
     return {fp64 / step, low / step};
   }
 
@@ -54,8 +63,9 @@ class CudaBackend final : public CholeskyBackend {
         (precision == Precision::kFp64 && size > kMaxFp64TileSize)) {
       return CreateCusolverFactorization(&context_, precision, size);
     }
-    return CreateTileFactorization(&context_, precision, size,
-                                   panel_width_.value_or(PanelWidth(size)));
+    return CreateTileFactorization(
+        &context_, precision, size,
+        panel_shape_.value_or(ChoosePanelShape(size)));
   }
 
   std::unique_ptr<CgBackend> CreateCgBackend() override {
@@ -83,7 +93,7 @@ class CudaBackend final : public CholeskyBackend {
 
  private:
   DeviceContext& context_;
-  const std::optional<int> panel_width_;
+  const std::optional<PanelShape> panel_shape_;
   const bool has_tile_kernels_;
   int fp32_to_fp64_ratio_ = 2;
   Buffer<double> partial_products_;
@@ -99,10 +109,10 @@ std::unique_ptr<CholeskyBackend> CreateCudaBackend(DeviceContext* context,
 std::int64_t CudaBackendBytes(std::int64_t size) {
   if (size == 0) return 0;
   return SymmetricProductWorkspaceEntries(size) * 8 +
-         std::max(
-             {CusolverFactorizationBytes(Precision::kFp64, size),
-              TileFactorizationBytes(Precision::kFp64, size, 0),
-              TileFactorizationBytes(Precision::kLow, size, PanelWidth(size))});
+         std::max({CusolverFactorizationBytes(Precision::kFp64, size),
+                   TileFactorizationBytes(Precision::kFp64, size, {}),
+                   TileFactorizationBytes(Precision::kLow, size,
+                                          ChoosePanelShape(size))});
 }
 
 }  // namespace ceres_gpu::internal

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "cholesky/backend.h"
+#include "cholesky/device_factorization.h"
 
 namespace ceres_gpu::internal {
 
@@ -16,8 +17,7 @@ namespace ceres_gpu::internal {
 struct CudaTuning {
   // What devices below compute capability 8.0 get.
   bool only_cusolver = false;
-  // As in CreateTileFactorization.
-  std::optional<int> panel_width;
+  std::optional<PanelShape> panel_shape;
 };
 
 // The context must outlive the result.

@@ -22,7 +22,7 @@ constexpr std::int64_t kPieceRows =
 class CudaDenseCholesky final : public CheckedDenseCholesky {
  public:
   CudaDenseCholesky(const Options& options, DeviceContext* shared,
-                    const CudaTuning& tuning)
+                    const CudaTuning& tuning, std::int64_t size)
       : lease_(shared == nullptr ? DeviceContext::Acquire(options.device)
                                  : nullptr),
         context_(shared == nullptr ? *lease_ : *shared),
@@ -30,6 +30,7 @@ class CudaDenseCholesky final : public CheckedDenseCholesky {
     const ScopedDevice current(context_.device());
     if (lease_) context_.UseStream(options.stream);
     cholesky_.emplace(options, CreateCudaBackend(&context_, tuning));
+    if (size > 0) cholesky_->Prepare(size);
   }
 
  private:
@@ -121,8 +122,8 @@ class CudaDenseCholesky final : public CheckedDenseCholesky {
 
 std::unique_ptr<DenseCholesky> CreateCudaDenseCholesky(
     const DenseCholesky::Options& options, DeviceContext* shared,
-    const CudaTuning& tuning) {
-  return std::make_unique<CudaDenseCholesky>(options, shared, tuning);
+    const CudaTuning& tuning, std::int64_t size) {
+  return std::make_unique<CudaDenseCholesky>(options, shared, tuning, size);
 }
 
 }  // namespace ceres_gpu::internal

@@ -3,6 +3,7 @@
 #ifndef CERES_GPU_INTERNAL_CHOLESKY_CUDA_DENSE_CHOLESKY_H_
 #define CERES_GPU_INTERNAL_CHOLESKY_CUDA_DENSE_CHOLESKY_H_
 
+#include <cstdint>
 #include <memory>
 
 #include "ceres_gpu/dense_cholesky.h"
@@ -10,10 +11,10 @@
 
 namespace ceres_gpu::internal {
 
-// `shared` is as in CreateDenseCholesky.
+// `shared` and `size` are as in CreateDenseCholesky.
 std::unique_ptr<DenseCholesky> CreateCudaDenseCholesky(
     const DenseCholesky::Options& options, DeviceContext* shared,
-    const CudaTuning& tuning);
+    const CudaTuning& tuning, std::int64_t size = 0);
 
 }  // namespace ceres_gpu::internal
 

@@ -36,7 +36,6 @@ class CusolverFactorization final : public DeviceFactorization {
   }
 
   const char* precision() const override { return kIsFp64 ? "FP64" : "FP32"; }
-  bool is_backward_stable() const override { return kIsFp64; }
 
   void Factorize(const MatrixView& matrix, const double* scale,
                  double shift) override {

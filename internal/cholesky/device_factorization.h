@@ -43,16 +43,20 @@ std::unique_ptr<Factorization> CreateCusolverFactorization(
     DeviceContext* context, Precision precision, std::int64_t size);
 std::int64_t CusolverFactorizationBytes(Precision precision, std::int64_t size);
 
-// The kernels of tile_kernels.h, in FP64 or split FP16. A split factorisation
-// goes in panels of `panel_width` columns, a multiple of 64, and cuBLAS applies
-// each to the rest of the matrix. A width of 0 makes it one panel, which needs
-// no library; FP64 is always one panel.
+// How a split factorisation is divided (see tile_factorization.cc). A width of
+// 0 makes it one panel, which needs no library.
+struct PanelShape {
+  int width = 0;  // A multiple of 64.
+  int panels_per_group = 1;
+};
+
+// The kernels of tile_kernels.h, in split FP16, or as one panel in FP64.
 std::unique_ptr<Factorization> CreateTileFactorization(DeviceContext* context,
                                                        Precision precision,
                                                        std::int64_t size,
-                                                       int panel_width);
+                                                       PanelShape shape);
 std::int64_t TileFactorizationBytes(Precision precision, std::int64_t size,
-                                    int panel_width);
+                                    PanelShape shape);
 
 }  // namespace ceres_gpu::internal
 

@@ -42,7 +42,8 @@ class HostDenseCholesky final : public CheckedDenseCholesky {
 
 std::unique_ptr<DenseCholesky> CreateDenseCholesky(
     const DenseCholesky::Options& options,
-    [[maybe_unused]] DeviceContext* shared) {
+    [[maybe_unused]] DeviceContext* shared,
+    [[maybe_unused]] std::int64_t size) {
   if (options.num_threads < 1)
     throw std::invalid_argument("num_threads must be at least 1");
   if (options.max_num_refinement_iterations < 0) {
@@ -55,7 +56,7 @@ std::unique_ptr<DenseCholesky> CreateDenseCholesky(
       return std::make_unique<HostDenseCholesky>(options);
     case ceres::CUDA:
 #ifdef CERES_GPU_WITH_CUDA
-      return CreateCudaDenseCholesky(options, shared, CudaTuning());
+      return CreateCudaDenseCholesky(options, shared, CudaTuning(), size);
 #else
       throw DeviceError(DeviceError::Kind::kUnavailable, kBuiltWithoutCuda);
 #endif

@@ -12,12 +12,14 @@ namespace ceres_gpu::internal {
 
 class DeviceContext;
 
-// Allocates nothing until the first factorisation. With CUDA and a `shared`
-// context, which must outlive the result, it works on that context's stream and
-// memory, and ignores the options' device and stream. Throws DeviceError if
-// there is no GPU, and std::invalid_argument for options that make no sense.
+// With CUDA and a `shared` context, which must outlive the result, it works on
+// that context's stream and memory, and ignores the options' device and stream.
+// Given the `size` to come, CUDA loads its libraries and allocates its factor
+// now rather than in the first call. Throws DeviceError, and
+// std::invalid_argument for options that make no sense.
 std::unique_ptr<DenseCholesky> CreateDenseCholesky(
-    const DenseCholesky::Options& options, DeviceContext* shared);
+    const DenseCholesky::Options& options, DeviceContext* shared,
+    std::int64_t size = 0);
 
 // The most that it holds of the back end's memory, beside the caller's matrix,
 // an FP64 refactorisation included.

@@ -21,7 +21,7 @@ namespace ceres_gpu::internal {
 namespace {
 
 // Tiles grow only while there are this many rows of them to share out.
-constexpr int kMinTileRows = 8;
+constexpr int kMinTileRows = 16;
 // With fewer tile rows for each thread, threads mostly wait for each other.
 constexpr int kTileRowsPerFactorThread = 2;
 // A solve's step is a few microseconds, so it needs more to gain from a thread.
@@ -82,15 +82,19 @@ class HostFactorization final : public Factorization {
         vector_(HostMemory(), size) {}
 
   const char* precision() const override { return kIsFp64 ? "FP64" : "FP32"; }
-  bool is_backward_stable() const override { return kIsFp64; }
 
   void Factorize(const MatrixView& matrix, const double* scale,
                  double shift) override {
     scale_ = scale;
     failed_ = false;
-    std::vector<std::pair<int, int>> tasks;
+    // Column by column, but each diagonal tile as early as it can come, since a
+    // whole column waits for it.
+    std::vector<std::pair<int, int>> tasks = {{0, 0}};
     for (int j = 0; j < num_tile_rows_; ++j) {
-      for (int i = j; i < num_tile_rows_; ++i) tasks.emplace_back(i, j);
+      for (int i = j + 1; i < num_tile_rows_; ++i) {
+        tasks.emplace_back(i, j);
+        if (i == j + 1) tasks.emplace_back(i, i);
+      }
     }
     std::vector<std::atomic<int>> row_progress(num_tile_rows_);
     const std::shared_ptr<void> confined = routines_.confine_threads();

@@ -25,9 +25,6 @@ constexpr int kMinStepsOnRequest = 40;
 constexpr double kMinAffordableSteps = 4.0;
 constexpr double kRetryRadiusRatio = 0.1;
 
-// Steps that take an FP64 solve, which is nearly stable, to the backward error.
-constexpr int kMaxPolishingSteps = 10;
-
 }  // namespace
 
 RefinedCholesky::RefinedCholesky(const DenseCholesky::Options& options,
@@ -39,25 +36,35 @@ std::int64_t RefinedCholesky::WorkspaceBytes(std::int64_t size) {
          2 * size * std::int64_t{sizeof(double)};
 }
 
+void RefinedCholesky::Prepare(std::int64_t size) {
+  if (size != matrix_.size) workspace_ = Workspace();
+  matrix_.size = size;
+  UseFactor(PrefersLowPrecision() ? Precision::kLow : Precision::kFp64);
+}
+
 void RefinedCholesky::Run(const CholeskyCall& call,
                           DenseCholesky::Result* result) {
   if (call.matrix) {
-    if (call.matrix->size != matrix_.size) workspace_ = Workspace();
-    matrix_ = *call.matrix;
     hints_ = call.hints;
+    factor_failed_ = false;
+    Prepare(call.matrix->size);
+    matrix_ = *call.matrix;
     Factorize(result);
   } else {
     result->precision = workspace_.factor->precision();
   }
-  if (call.solves) Solve(call.rhs, call.solution, result);
-  if (workspace_.precision == Precision::kLow || workspace_.factor->Succeeded())
+  if (call.solves && !factor_failed_) Solve(call.rhs, call.solution, result);
+  // A first FP64 factorisation shares its one wait with the solve.
+  if (!factor_failed_ && (workspace_.precision == Precision::kLow ||
+                          workspace_.factor->Succeeded())) {
     return;
+  }
+  if (call.matrix) factor_failed_ = true;
   result->status = DenseCholesky::Status::kNumericalFailure;
   result->message =
-      !call.solves  ? "The matrix is not positive definite, or is not finite."
-      : call.matrix ? "The matrix is not positive definite, or the system is "
-                      "not finite."
-                    : "The right-hand side or the solution is not finite.";
+      factor_failed_
+          ? "The matrix is not positive definite, or the system is not finite."
+          : "The right-hand side or the solution is not finite.";
 }
 
 bool RefinedCholesky::PrefersLowPrecision() const {
@@ -78,15 +85,70 @@ void RefinedCholesky::UseFactor(Precision precision) {
   workspace_.precision = precision;
 }
 
-const double* RefinedCholesky::ComputeScale() {
-  if (workspace_.scale.empty())
-    workspace_.scale = Buffer<double>(backend_->memory(), matrix_.size);
-  backend_->ComputeScale(matrix_, workspace_.scale.data());
-  return workspace_.scale.data();
+void RefinedCholesky::Reserve(Buffer<double>* vector) {
+  if (vector->empty())
+    *vector = Buffer<double>(backend_->memory(), matrix_.size);
 }
 
-CgState RefinedCholesky::Iterate(const double* rhs, const CgStoppingRule& rule,
-                                 int expected_steps, double* solution) {
+void RefinedCholesky::Factorize(DenseCholesky::Result* result) {
+  Factorization& factor = *workspace_.factor;
+  result->precision = factor.precision();
+  if (workspace_.precision == Precision::kFp64)
+    return factor.Factorize(matrix_, nullptr, 0.0);
+  Reserve(&workspace_.scale);
+  backend_->ComputeScale(matrix_, workspace_.scale.data());
+  factor.Factorize(matrix_, workspace_.scale.data(),
+                   std::max(0.0, kMinDamping - 1.0 / hints_.radius));
+  ++result->num_low_precision_factorizations;
+  if (!factor.Succeeded()) RefactorInFp64(result);
+}
+
+void RefinedCholesky::RefactorInFp64(DenseCholesky::Result* result) {
+  workspace_.losing_radius = hints_.radius;
+  UseFactor(Precision::kFp64);
+  workspace_.factor->Factorize(matrix_, nullptr, 0.0);
+  ++result->num_fp64_refactorizations;
+  factor_failed_ = !workspace_.factor->Succeeded();
+}
+
+void RefinedCholesky::Solve(const double* rhs, double* solution,
+                            DenseCholesky::Result* result) {
+  if (workspace_.precision == Precision::kLow) {
+    if (rhs == solution) {
+      // An iteration that fails must leave the right-hand side for FP64.
+      Reserve(&workspace_.rhs_copy);
+      backend_->Copy(rhs, matrix_.size, workspace_.rhs_copy.data());
+      rhs = workspace_.rhs_copy.data();
+    }
+    if (Refine(rhs, solution, result)) return;
+    RefactorInFp64(result);
+    if (factor_failed_) return;
+  }
+  workspace_.factor->SolveDirectly(rhs, solution, hints_.stopping_rule);
+}
+
+CgStoppingRule RefinedCholesky::ChooseStoppingRule() const {
+  CgStoppingRule rule;
+  rule.backward_error = kBackwardError;
+  if (hints_.stopping_rule == DenseCholesky::StoppingRule::kModelGain)
+    rule.gain = kModelGain;
+  // The first step is the low-precision solve itself, not a refinement.
+  if (!options_.refine_mixed_precision_solves) {
+    rule.max_iterations = 1;
+  } else if (options_.max_num_refinement_iterations > 0) {
+    rule.max_iterations =
+        std::min(options_.max_num_refinement_iterations, INT_MAX - 1) + 1;
+  } else {
+    rule.max_iterations =
+        std::max(static_cast<int>(backend_->Costs(matrix_.size).fp64),
+                 options_.use_mixed_precision_solves ? kMinStepsOnRequest : 1);
+  }
+
+  return rule;
+}
+
+bool RefinedCholesky::Refine(const double* rhs, double* solution,
+                             DenseCholesky::Result* result) {
   if (!workspace_.cg) {
     workspace_.cg = std::make_unique<ConjugateGradients>(
         backend_->CreateCgBackend(), matrix_.size);
@@ -100,79 +162,12 @@ CgState RefinedCholesky::Iterate(const double* rhs, const CgStoppingRule& rule,
   };
   system.rhs = rhs;
   system.weights = workspace_.scale.data();
-  return workspace_.cg->Solve(system, rule, expected_steps, solution);
-}
+  const CgState state = workspace_.cg->Solve(
+      system, ChooseStoppingRule(), workspace_.last_num_steps, solution);
 
-void RefinedCholesky::Factorize(DenseCholesky::Result* result) {
-  UseFactor(PrefersLowPrecision() ? Precision::kLow : Precision::kFp64);
-  Factorization& factor = *workspace_.factor;
-  result->precision = factor.precision();
-  if (workspace_.precision == Precision::kFp64)
-    return factor.Factorize(matrix_, nullptr, 0.0);
-  factor.Factorize(matrix_, ComputeScale(),
-                   std::max(0.0, kMinDamping - 1.0 / hints_.radius));
-  ++result->num_low_precision_factorizations;
-  if (!factor.Succeeded()) RefactorInFp64(result);
-}
-
-void RefinedCholesky::RefactorInFp64(DenseCholesky::Result* result) {
-  workspace_.losing_radius = hints_.radius;
-  UseFactor(Precision::kFp64);
-  workspace_.factor->Factorize(matrix_, nullptr, 0.0);
-  ++result->num_fp64_refactorizations;
-}
-
-void RefinedCholesky::Solve(const double* rhs, double* solution,
-                            DenseCholesky::Result* result) {
-  const auto needs_polish = [this] {
-    return hints_.stopping_rule ==
-               DenseCholesky::StoppingRule::kBackwardError &&
-           !workspace_.factor->is_backward_stable();
-  };
-  const bool is_low = workspace_.precision == Precision::kLow;
-  if (rhs == solution && (is_low || needs_polish())) {
-    // An iteration that fails must leave the right-hand side for the next try.
-    if (workspace_.rhs_copy.empty())
-      workspace_.rhs_copy = Buffer<double>(backend_->memory(), matrix_.size);
-    backend_->Copy(rhs, matrix_.size, workspace_.rhs_copy.data());
-    rhs = workspace_.rhs_copy.data();
-  }
-  if (is_low) {
-    if (Refine(rhs, solution, result)) return;
-    RefactorInFp64(result);
-  }
-  if (needs_polish()) {
-    CgStoppingRule rule;
-    rule.max_iterations = kMaxPolishingSteps;
-    rule.backward_error = kBackwardError;
-    ComputeScale();
-    if (Iterate(rhs, rule, 1, solution).status == CgStatus::kConverged) return;
-  }
-  workspace_.factor->Solve(rhs, solution, nullptr);
-}
-
-bool RefinedCholesky::Refine(const double* rhs, double* solution,
-                             DenseCholesky::Result* result) {
-  const FactorizationCosts costs = backend_->Costs(matrix_.size);
-  CgStoppingRule rule;
-  rule.backward_error = kBackwardError;
-  if (hints_.stopping_rule == DenseCholesky::StoppingRule::kModelGain)
-    rule.gain = kModelGain;
-  // The first step is the low-precision solve itself, not a refinement.
-  if (!options_.refine_mixed_precision_solves) {
-    rule.max_iterations = 1;
-  } else if (options_.max_num_refinement_iterations > 0) {
-    rule.max_iterations =
-        std::min(options_.max_num_refinement_iterations, INT_MAX - 1) + 1;
-  } else {
-    rule.max_iterations =
-        std::max(static_cast<int>(costs.fp64),
-                 options_.use_mixed_precision_solves ? kMinStepsOnRequest : 1);
-  }
-
-  const CgState state = Iterate(rhs, rule, workspace_.last_num_steps, solution);
   result->num_refinement_iterations += std::max(0, state.num_iterations - 1);
   workspace_.last_num_steps = state.num_iterations;
+  const FactorizationCosts costs = backend_->Costs(matrix_.size);
   if (costs.low_precision + state.num_iterations > costs.fp64)
     workspace_.losing_radius = hints_.radius;
   return state.status == CgStatus::kConverged ||

@@ -36,6 +36,9 @@ class RefinedCholesky {
   // What this class allocates beside the factor.
   static std::int64_t WorkspaceBytes(std::int64_t size);
 
+  // Sets up what the first factorisation of this size needs.
+  void Prepare(std::int64_t size);
+
   // Takes a valid call, on a matrix that is not empty, in the back end's
   // memory. Returns when the work is done.
   void Run(const CholeskyCall& call, DenseCholesky::Result* result);
@@ -56,14 +59,12 @@ class RefinedCholesky {
 
   bool PrefersLowPrecision() const;
   void UseFactor(Precision precision);
-  const double* ComputeScale();
-  CgState Iterate(const double* rhs, const CgStoppingRule& rule,
-                  int expected_steps, double* solution);
-
+  void Reserve(Buffer<double>* vector);
   void Factorize(DenseCholesky::Result* result);
   void RefactorInFp64(DenseCholesky::Result* result);
   void Solve(const double* rhs, double* solution,
              DenseCholesky::Result* result);
+  CgStoppingRule ChooseStoppingRule() const;
   bool Refine(const double* rhs, double* solution,
               DenseCholesky::Result* result);
 
@@ -72,6 +73,8 @@ class RefinedCholesky {
   MatrixView matrix_;
   DenseCholesky::Hints hints_;
   Workspace workspace_;
+  // Until the next factorisation, every solve fails.
+  bool factor_failed_ = false;
 };
 
 }  // namespace ceres_gpu::internal

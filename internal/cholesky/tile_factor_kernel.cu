@@ -10,6 +10,11 @@
 // tiles that were handed out before it, so no number of resident blocks can
 // deadlock, and each sum has a fixed order, so results repeat bit for bit.
 //
+// The chain takes a short cut. The block of tile (j, j) stops before its last
+// product and sends T to the block of (j, j - 1). That block solves, squares
+// and subtracts its own tile 8 columns at a time while L(j - 1, j - 1) is still
+// being factored, and then factors T itself.
+//
 // Small matrices are bound by the chain, large ones by L2 bandwidth.
 
 #include <cuda_pipeline_primitives.h>
@@ -17,6 +22,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "cholesky/tile_exchange.cuh"
 #include "cholesky/tile_formats.cuh"
 #include "cholesky/tile_kernels.h"
 #include "cholesky/tile_pivot.cuh"
@@ -25,17 +31,19 @@
 namespace ceres_gpu::internal {
 namespace {
 
-constexpr int kThreads = 4 * kLanes;
-// Three blocks of four stages fill the shared memory and the registers of a
-// Hopper multiprocessor.
-constexpr int kStages = 4;
-constexpr int kBlocksPerMultiprocessor = 3;
+constexpr int kThreads = kWarpsPerTile * kLanes;
+// Two blocks of five stages fill the shared memory of an A100's multiprocessor.
+constexpr int kStages = 5;
+// This many tiles below a diagonal tile read it as it appears; the chain needs
+// them within two steps. The others wait for its counter.
+constexpr int kEagerTiles = 2;
 
 union SharedMemory {
   uint4 stages[kStages][2][kStageWords];
   struct {
     PivotBlocks pivot;
     double2 strip[kStripWords];
+    double2 strips[kBlocksPerSide][kStripWords];
   } finish;
 };
 
@@ -44,27 +52,10 @@ struct TileIndex {
   int column;
 };
 
-__device__ int LoadAcquire(const int* counter) {
-  int value = 0;
-#if __CUDA_ARCH__ >= 800
-  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];"
-               : "=r"(value)
-               : "l"(counter)
-               : "memory");
-#endif
-  return value;
-}
-
 // Makes what the block has written visible, and then the counter's new value.
 __device__ void Publish(int* counter, int value) {
   __syncthreads();
-#if __CUDA_ARCH__ >= 800
-  if (threadIdx.x == 0) {
-    asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(counter),
-                 "r"(value)
-                 : "memory");
-  }
-#endif
+  if (threadIdx.x == 0) StoreRelease(counter, value);
 }
 
 // Thread 0's value, for the whole block. Shared memory is free afterwards.
@@ -76,8 +67,8 @@ __device__ int Broadcast(int value) {
   return slot;
 }
 
-// Waits until two tile rows both have their tile in `column`, and returns how
-// many tiles both have.
+// Waits until two tile rows both have their tile in `column`, and returns the
+// first column in which they may not.
 __device__ int AwaitColumn(const int* row_progress, int first_row,
                            int second_row, int column) {
   int progress = 0;
@@ -87,23 +78,26 @@ __device__ int AwaitColumn(const int* row_progress, int first_row,
     do {
       progress = LoadAcquire(counter);
       progress = min(progress, __shfl_xor_sync(~0U, progress, 1));
-    } while (__any_sync(~0U, progress <= column));
+    } while (__any_sync(~0U, progress < column));
   }
-  return Broadcast(progress);
+  return Broadcast(progress) + 1;
 }
 
 // The panel's own triangle comes first, as it holds the chain, and then the
-// rectangle below it, both column by column. Past the end, column >= end.
+// rectangle below it, both column by column. A diagonal tile leads the column
+// to its left. Past the last job, column >= end.
 __device__ TileIndex TileOfJob(int job, int num_tile_rows,
                                const TilePanel& panel) {
   const int columns = panel.end - panel.begin;
   const int triangle = columns * (columns + 1) / 2;
+  if (job == 0) return {panel.begin, panel.begin};
   if (job < triangle) {
-    // Counted from the last, the columns hold 1, 2, 3, ... tiles.
-    const int from_end = triangle - 1 - job;
-    const int column = static_cast<int>((sqrt(8.0 * from_end + 1.0) - 1.0) / 2);
-    return {panel.end - 1 - (from_end - column * (column + 1) / 2),
-            panel.end - 1 - column};
+    // Counted from the last, the columns hold 1, 2, 3, ... places.
+    const int from_end = triangle - job;
+    const int back = static_cast<int>((sqrt(8.0 * from_end + 1.0) - 1.0) / 2);
+    const int row = panel.end - 1 - (from_end - back * (back + 1) / 2);
+    const int column = panel.end - 1 - back;
+    return row == column ? TileIndex{row + 1, row + 1} : TileIndex{row, column};
   }
   const int rows_below = num_tile_rows - panel.end;
   if (rows_below == 0) return {panel.end, panel.end};
@@ -153,14 +147,14 @@ __device__ void LoadNegatedTile(const TileMatrix& factor,
   const int origin = panel.begin * kTileSize;
   const float* update =
       panel.update +
-      static_cast<std::int64_t>(first_row - origin) * panel.width +
+      static_cast<std::int64_t>(first_row - origin) * panel.update_stride +
       (first_column - origin);
 #pragma unroll
   for (int c = 0; c < kBlocksPerSide; ++c) {
     const float* at = update + c * kBlockSize;
     const float2 top = __ldcs(reinterpret_cast<const float2*>(at));
-    const float2 bottom =
-        __ldcs(reinterpret_cast<const float2*>(at + kBlockSize * panel.width));
+    const float2 bottom = __ldcs(
+        reinterpret_cast<const float2*>(at + kBlockSize * panel.update_stride));
     rows[c].top.x += top.x;
     rows[c].top.y += top.y;
     rows[c].bottom.x += bottom.x;
@@ -179,7 +173,8 @@ __device__ void StartCopy(const void* global, void* shared) {
   }
 }
 
-// rows += L(i, k) L(j, k)' for the panel's columns k < j.
+// rows += L(i, k) L(j, k)' for the panel's columns k < j, less the last if i =
+// j.
 template <typename Format>
 __device__ void AddProducts(const TileMatrix& factor, const TilePanel& panel,
                             TileIndex tile, SharedMemory& shared,
@@ -190,9 +185,10 @@ __device__ void AddProducts(const TileMatrix& factor, const TilePanel& panel,
   // A diagonal tile's two operands are the same.
   const int right = tile.row == tile.column ? 0 : 1;
   typename Format::Accumulator accumulator;
-  for (int begin = panel.begin; begin < tile.column;) {
-    const int end = min(tile.column, AwaitColumn(panel.row_progress, tile.row,
-                                                 tile.column, begin));
+  const int last_end = tile.column - 1 + right;
+  for (int begin = panel.begin; begin < last_end;) {
+    const int end = min(last_end, AwaitColumn(panel.row_progress, tile.row,
+                                              tile.column, begin));
     const int num_stages = (end - begin) * kStagesPerTile;
     const auto fetch = [&](int stage) {
       if (stage < num_stages) {
@@ -254,13 +250,14 @@ __device__ void StoreTile(const WarpRows& rows, Pack pack, uint4* tile,
 __device__ void StoreOperand(const PackedRows<SplitFp16Format>& words,
                              const TilePanel& panel, TileIndex tile) {
   constexpr int kHalvesPerWord = sizeof(uint4) / sizeof(__half);
-  const int plane = panel.width / kHalvesPerWord;
+  const PanelOperand& operand = panel.operand;
+  const int depth = operand.depth / kHalvesPerWord;
+  const int width = (panel.end - panel.begin) * kTileSize / kHalvesPerWord;
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     const std::int64_t row =
         (tile.row - panel.end) * kTileSize + ThreadRow() + half * kBlockSize;
-    uint4* out = static_cast<uint4*>(panel.operand) +
-                 row * kOperandPlanes * plane +
+    uint4* out = static_cast<uint4*>(operand.rows) + row * 2 * depth +
                  (tile.column - panel.begin) * (kTileSize / kHalvesPerWord) +
                  threadIdx.x % 4;
 #pragma unroll
@@ -268,72 +265,115 @@ __device__ void StoreOperand(const PackedRows<SplitFp16Format>& words,
       const uint4 first = words[half][2 * pair];
       const uint4 second = words[half][2 * pair + 1];
       const uint4 high = {first.x, first.y, second.x, second.y};
-      out[0] = high;
-      out[plane] = {first.z, first.w, second.z, second.w};
-      out[2 * plane] = high;
-      out[3 * plane] = high;
+      const uint4 low = {first.z, first.w, second.z, second.w};
+      uint4* cross = out + operand.cross / kHalvesPerWord;
+      cross[0] = cross[depth + width] = low;
+      cross[width] = cross[depth] = high;
+      uint4* square = out + operand.high / kHalvesPerWord;
+      square[0] = square[depth] = high;
     }
   }
 }
 
+// The thread's words of an exchanged tile.
+__device__ double2* PartialOf(const TileMatrix& factor, int row) {
+  return ExchangeOf(factor, row).partial[0] +
+         threadIdx.x / kLanes * 2 * kLanes + threadIdx.x % kLanes;
+}
+
+__device__ void SendPartial(const WarpRows& rows, double2* to) {
+#pragma unroll
+  for (int c = 0; c < kBlocksPerSide; ++c) {
+    Send(rows[c].top, to + c * kStripWords);
+    Send(rows[c].bottom, to + c * kStripWords + kLanes);
+  }
+}
+
+__device__ void ReceivePartial(const double2* from, WarpRows& rows) {
+  bool pending = false;
+  do {
+#pragma unroll
+    for (int c = 0; c < kBlocksPerSide; ++c) {
+      rows[c] = {Peek(from + c * kStripWords),
+                 Peek(from + c * kStripWords + kLanes)};
+    }
+    pending = false;
+#pragma unroll
+    for (const Fragment& fragment : rows)
+      pending |= IsPending(fragment.top) | IsPending(fragment.bottom);
+  } while (__any_sync(~0U, pending));
+}
+
+__device__ void SetNegatedIdentity(WarpRows& rows) {
+#pragma unroll
+  for (int c = 0; c < kBlocksPerSide; ++c) {
+    const int offset = ThreadRow() - ThreadColumn() - c * kBlockSize;
+    const auto entry = [&](int at) { return offset == at ? -1.0 : 0.0; };
+    rows[c] = {{entry(0), entry(1)},
+               {entry(-kBlockSize), entry(1 - kBlockSize)}};
+  }
+}
+
 template <typename Format>
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kThreads, kTileBlocksPerMultiprocessor)
     FactorPanelKernel(const TileMatrix factor, const TilePanel panel) {
   constexpr bool kSplit = std::is_same_v<Format, SplitFp16Format>;
-  constexpr int kPivotWords = sizeof(PivotBlocks) / sizeof(uint4);
   extern __shared__ uint4 shared_words[];
   auto& shared = *reinterpret_cast<SharedMemory*>(shared_words);
   PivotBlocks& pivot = shared.finish.pivot;
 
   while (true) {
     const int job =
-        Broadcast(threadIdx.x == 0 ? atomicAdd(panel.next_job, 1) : 0);
+        Broadcast(threadIdx.x == 0 ? atomicAdd(panel.job_counter, 1) + 1 : 0);
     const TileIndex tile = TileOfJob(job, factor.num_tile_rows, panel);
     if (tile.column >= panel.end) return;
+    int* progress = panel.row_progress + tile.row;
 
     WarpRows rows;
     LoadNegatedTile<kSplit>(factor, panel, tile, rows);
     AddProducts<Format>(factor, panel, tile, shared, rows);
 
-    const bool diagonal = tile.row == tile.column;
-    uint4* published = reinterpret_cast<uint4*>(panel.pivot_blocks) +
-                       tile.column * kPivotWords;
-    if (diagonal) {
-      __syncthreads();
-      FactorDiagonalTile(rows, shared.finish.strip, pivot, factor.failed);
-#pragma unroll
-      for (int word = 0; word < kPivotWords; word += kThreads) {
-        published[word + threadIdx.x] = shared_words[word + threadIdx.x];
-      }
-      Publish(panel.row_progress + tile.row, tile.column + 1);
-      // Off the chain, solve with the identity for the inverse.
-#pragma unroll
-      for (int c = 0; c < kBlocksPerSide; ++c) {
-        const int offset = ThreadRow() - ThreadColumn() - c * kBlockSize;
-        const auto identity = [&](int at) { return offset == at ? -1.0 : 0.0; };
-        rows[c] = {{identity(0), identity(1)},
-                   {identity(-kBlockSize), identity(1 - kBlockSize)}};
-      }
-    } else {
-      AwaitColumn(panel.row_progress, tile.column, tile.column, tile.column);
-      StartCopy<kPivotWords>(published, &pivot);
-      __pipeline_commit();
-      __pipeline_wait_prior(0);
-      __syncthreads();
-    }
-    SolveTile</*kCorrect=*/!kSplit>(pivot, rows);
-
-    uint4* out = TileAt<Format>(factor, tile.row, tile.column);
+    WarpRows diagonal;
     PackedRows<Format> words;
-    if (diagonal) {
-      StoreTile<Format>(rows, Format::PackInverse, out, words);
+    if (job == 0) {
+#pragma unroll
+      for (int c = 0; c < kBlocksPerSide; ++c) diagonal[c] = rows[c];
+    } else if (tile.row == tile.column) {
+      SendPartial(rows, PartialOf(factor, tile.row));
       continue;
+    } else {
+      const bool is_on_chain =
+          tile.row == tile.column + 1 && tile.row < panel.end;
+      if (is_on_chain) ReceivePartial(PartialOf(factor, tile.row), diagonal);
+      if (tile.row > tile.column + kEagerTiles)
+        AwaitColumn(panel.row_progress, tile.column, tile.column, tile.column);
+      for (int begin = 0; begin < kBlocksPerSide;) {
+        const int end = ReceivePivotColumns(
+            ExchangeOf(factor, tile.column).pivot, begin, pivot);
+        SolveColumns</*kCorrect=*/!kSplit>(pivot, begin, end, rows);
+        if (is_on_chain && end > begin)
+          AddSquareOfColumns(rows, begin, end, shared.finish.strips, diagonal);
+        begin = end;
+      }
+      StoreTile<Format>(rows, Format::Pack,
+                        TileAt<Format>(factor, tile.row, tile.column), words);
+      if (!is_on_chain) {
+        Publish(progress, tile.column);
+        if constexpr (kSplit) {
+          if (tile.row >= panel.end) StoreOperand(words, panel, tile);
+        }
+        continue;
+      }
     }
-    StoreTile<Format>(rows, Format::Pack, out, words);
-    Publish(panel.row_progress + tile.row, tile.column + 1);
-    if constexpr (kSplit) {
-      if (tile.row >= panel.end) StoreOperand(words, panel, tile);
-    }
+
+    FactorDiagonalTile(diagonal, shared.finish.strip, pivot,
+                       ExchangeOf(factor, tile.row).pivot, factor.failed,
+                       [&] { StoreRelease(progress, tile.row - 1); });
+    Publish(progress, tile.row);
+    SetNegatedIdentity(rows);
+    SolveColumns</*kCorrect=*/!kSplit>(pivot, 0, kBlocksPerSide, rows);
+    StoreTile<Format>(rows, Format::PackInverse,
+                      TileAt<Format>(factor, tile.row, tile.row), words);
   }
 }
 

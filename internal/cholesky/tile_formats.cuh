@@ -22,6 +22,7 @@ namespace ceres_gpu::internal {
 inline constexpr int kLanes = 32;
 inline constexpr int kBlockSize = 8;
 inline constexpr int kBlocksPerSide = kTileSize / kBlockSize;
+inline constexpr int kWarpsPerTile = kBlocksPerSide / 2;
 inline constexpr int kStripWords = kBlocksPerSide * kLanes;
 // The factorisation moves tiles through shared memory two strips at a time.
 inline constexpr int kStageWords = 2 * kStripWords;
@@ -32,7 +33,7 @@ struct Fragment {
   double2 bottom;
 };
 
-// A lane's share of 16 rows of a tile. Four warps hold a tile.
+// A lane's share of 16 rows of a tile.
 using WarpRows = Fragment[kBlocksPerSide];
 
 template <typename To, typename From>

@@ -24,19 +24,19 @@ namespace ceres_gpu::internal {
 inline constexpr int kTileSize = 64;
 inline constexpr int kTileEntries = kTileSize * kTileSize;
 
-// What the tiles below a diagonal tile need of it, in FP64: its 36 lower 8 x 8
-// blocks and the inverses of the 8 diagonal ones.
-inline constexpr int kPivotBlockEntries = (36 + 8) * 64;
+// What blocks exchange about each diagonal tile, in FP64: the tile itself, less
+// all products but the last; then its factor's 36 lower 8 x 8 blocks and the
+// inverses of the 8 diagonal ones.
+inline constexpr int kDiagonalExchangeEntries = kTileEntries + (36 + 8) * 64;
+
+inline constexpr int kTileBlocksPerMultiprocessor = 2;
+
+// Exchange memory and counters start with this in every byte.
+inline constexpr int kPendingByte = 0xFF;
 
 // A split entry is 2^14 times the true one, which is at most 1. That keeps the
 // high half finite and the low half of all but negligible entries normal.
 inline constexpr float kSplitScale = 16384.0F;
-
-// Each row of a panel's cuBLAS operand has four planes, [hi | lo | hi | hi].
-// The product of its last three planes with its first three is
-// lo hi' + hi lo' + hi hi'. Tensor cores truncate sums, so the large term comes
-// last.
-inline constexpr int kOperandPlanes = 4;
 
 enum class TileFormat {
   kFp64,
@@ -48,10 +48,25 @@ struct TileMatrix {
   std::int64_t size = 0;
   int num_tile_rows = 0;
   void* tiles = nullptr;
+  double* diagonal_exchange = nullptr;  // For each tile row.
   // If not null, L L' approximates diag(scale) A diag(scale).
   const double* scale = nullptr;
   // Set to 1 on meeting a pivot that is not positive or a value not finite.
   int* failed = nullptr;
+};
+
+// Where a split panel writes its rows below its own square a second time, as
+// FP16 operands for cuBLAS. A row has a left operand and then a right one:
+//
+//   left   ... lo hi ... hi ...      at `cross`, `cross` + the panel's width
+//   right  ... hi lo ... hi ...      and `high` in each
+//
+// so that left right' = lo hi' + hi lo' + hi hi'. All counts are of halves.
+struct PanelOperand {
+  void* rows = nullptr;
+  int depth = 0;  // The length of each operand.
+  int cross = 0;
+  int high = 0;
 };
 
 // Tile columns [begin, end) of a factorisation.
@@ -60,18 +75,14 @@ struct TilePanel {
   int end = 0;
   MatrixView matrix;
   double shift = 0.0;  // Relative to the diagonal.
-  // What earlier panels take from this one: row-major from its first diagonal
-  // entry, `width` entries a row. Null for the first panel.
+  // What earlier panels take from this one, row-major from its first diagonal
+  // entry. Null for the first panel.
   const float* update = nullptr;
-  // Receives the FP16 operand rows below the panel's own square, of
-  // kOperandPlanes * `width` halves each. Null for the last panel.
-  void* operand = nullptr;
-  int width = 0;
-  double* pivot_blocks = nullptr;  // kPivotBlockEntries for each tile row.
-  // Zero before the factorisation: one counter for each tile row, and one for
-  // this panel.
+  int update_stride = 0;
+  PanelOperand operand;
+  // For each tile row, its last finished column; and the panel's last job.
   int* row_progress = nullptr;
-  int* next_job = nullptr;
+  int* job_counter = nullptr;
 };
 
 // Whether this build has the kernels for the current device.
@@ -83,10 +94,18 @@ void LaunchTilePanelFactorization(const TileMatrix& factor,
 
 std::int64_t TileSolveWorkspaceBytes(int num_tile_rows);
 
-// solution = (L L')^-1 rhs, undoing the scale; the two may be one array. `cg`
-// is as in Factorization::Solve.
-void LaunchTileSolve(const TileMatrix& factor, const double* rhs,
-                     double* solution, const CgState* cg, void* workspace,
+// The arguments of Factorization::Solve.
+struct TileSolve {
+  const double* rhs = nullptr;
+  double* solution = nullptr;
+  const CgState* cg = nullptr;
+  // Multiplying by a tile's inverse loses no accuracy in A's own norm, but can
+  // leave a large residual. In FP64, this solves again for what it leaves.
+  bool is_backward_stable = false;
+  void* workspace = nullptr;
+};
+
+void LaunchTileSolve(const TileMatrix& factor, const TileSolve& solve,
                      cudaStream_t stream);
 
 }  // namespace ceres_gpu::internal

@@ -4,305 +4,309 @@
 //   backward   x(j) = L(j, j)^-T (y(j) - sum over i > j of L(i, j)' x(i)).
 //
 // A thread block takes two consecutive tile rows (backward: columns) from a
-// counter, one for each group of 256 threads, and streams their tiles through
-// registers. One more warp waits for each piece of the solution and hands it to
-// the groups. The solution is its own flag: it starts as a NaN that no result
-// can equal, so a step of the chain costs one trip through L2. A block waits
-// only for blocks that started before it, and each sum has a fixed order.
+// counter, one for each group of four warps, and streams their tiles through
+// registers. Each piece of the solution is its own flag (tile_exchange.cuh). A
+// block waits only for blocks that started before it, and each sum has a fixed
+// order.
 //
-// Small systems are bound by the chain, large ones by memory bandwidth.
+// Small systems are bound by the chain of pieces, large ones by memory
+// bandwidth.
 
+#include <type_traits>
+
+#include "cholesky/tile_exchange.cuh"
 #include "cholesky/tile_formats.cuh"
 #include "cholesky/tile_kernels.h"
+#include "cholesky/tile_pivot.cuh"
 #include "platform/cuda_check.h"
 
 namespace ceres_gpu::internal {
 namespace {
 
-// A thread holds a patch of 4 x 4 entries of a tile.
-constexpr int kPatchSize = 4;
-constexpr int kGroupThreads = kTileEntries / (kPatchSize * kPatchSize);
+constexpr int kGroupThreads = kWarpsPerTile * kLanes;
 constexpr int kGroups = 2;
-constexpr int kThreads = kGroups * kGroupThreads + kLanes;
+constexpr int kThreads = kGroups * kGroupThreads;
+// Registers hold the tiles of two steps, which pass quicker than memory's
+// latency, so L2 is asked for them this many steps ahead.
+constexpr int kPrefetchSteps = 4;
+constexpr int kLineWords = 128 / sizeof(uint4);
 
-// The workspace starts with every byte at this value: the counter at -1, and
-// the solutions pending.
-constexpr int kPendingByte = 0xFF;
-constexpr size_t kCounterBytes = 128;
+// The workspace holds the counter, and then the two solutions.
+constexpr int kCounterBytes = 128;
 
-// Warps in different roles meet at named barriers.
-enum Barrier { kPieceBarrier = 1, kGroupBarrier, kHandoverBarrier };
+enum Barrier { kGroupBarrier = 1, kHandoverBarrier };
 
 template <int kBarrier, int kCount>
 __device__ void Sync() {
-  asm volatile("barrier.sync %0, %1;" ::"n"(kBarrier), "n"(kCount) : "memory");
+  asm volatile("bar.sync %0, %1;" ::"n"(kBarrier), "n"(kCount) : "memory");
 }
 
-__device__ bool IsPending(float value) { return __float_as_int(value) == -1; }
-__device__ bool IsPending(double value) { return __double2hiint(value) == -1; }
-
-// Warp w has columns [16 (w % 4), +16) and rows [32 (w / 4), +32).
-__device__ int PatchRow(int thread, int i) {
-  return (thread / (4 * kLanes) * kPatchSize + i) * kBlockSize +
-         thread % kLanes / 4;
-}
-__device__ int PatchColumn(int thread, int j) {
-  return (thread / kLanes % 4 * 2 + j / 2) * kBlockSize + thread % 4 * 2 +
-         j % 2;
+// Of each pair of lanes `mask` apart, the lower gets the sum of their `first`
+// and the upper the sum of their `second`.
+template <typename Real>
+__device__ Real SumAndDeal(Real first, Real second, int mask) {
+  const bool is_upper = (threadIdx.x & mask) != 0;
+  return (is_upper ? second : first) +
+         __shfl_xor_sync(~0U, is_upper ? first : second, mask);
 }
 
-template <typename Format>
-struct Patch {
+// A thread's share of a tile, for a product with the tile or its transpose. A
+// warp has all that 16 entries of the product need, so it sums them alone.
+template <typename Format, bool kTransposed>
+class Patch {
   using Real = typename Format::Real;
-  static constexpr int kWordsPerRow = 2 / Format::kBlocksPerWord;
+  static constexpr int kRows = kTransposed ? kBlocksPerSide : 2;
+  static constexpr int kColumns = 2 * (kTransposed ? 2 : kBlocksPerSide);
+  static constexpr int kColumnsPerWord = 2 * Format::kBlocksPerWord;
+  static constexpr int kWordsPerRow = kColumns / kColumnsPerWord;
 
-  uint4 words[kPatchSize][kWordsPerRow];
+ public:
+  // The thread's part of the product, in enough chains to hide their latency.
+  struct Sums {
+    Real parts[4] = {};
+
+    // The whole entry at Index().
+    __device__ Real Total() const {
+      Real total =
+          kTransposed ? SumAndDeal(SumAndDeal(parts[0], parts[2], 4),
+                                   SumAndDeal(parts[1], parts[3], 4), 8)
+                      : SumAndDeal(parts[0] + parts[1], parts[2] + parts[3], 1);
+      return total + __shfl_xor_sync(~0U, total, kTransposed ? 16 : 2);
+    }
+  };
+
+  // Two lanes have each index.
+  static __device__ int Index() {
+    const int lane = threadIdx.x % kLanes;
+    return WarpBlock() * kBlockSize +
+           (kTransposed
+                ? lane / 4 % 2 * kBlockSize + lane % 4 * 2 + lane / 8 % 2
+                : lane % 2 * kBlockSize + lane / 4);
+  }
+
+  __device__ void Load(const uint4* tile) {
+    LoadWords([&](int row_block, int strip) {
+      return __ldg(tile + strip * kStripWords + row_block * kLanes +
+                   threadIdx.x % kLanes);
+    });
+  }
+
+  // A diagonal tile of L, for the FP64 format.
+  __device__ void Load(const PivotBlocks& pivot) {
+    LoadWords([&](int row, int column) {
+      const double2* block = pivot.blocks[PivotBlocks::Lower(row, column)];
+      return BitCast<uint4>(row >= column ? __ldg(block + threadIdx.x % kLanes)
+                                          : double2{});
+    });
+  }
+
+  // sums += patch x, where `await_x` waits for x and returns it. The entries
+  // are unpacked before the wait, which is off the chain.
+  template <auto kUnpack, typename Await>
+  __device__ void MultiplyAdd(Await await_x, Sums& sums) const {
+    Real entries[kRows][kColumns];
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+#pragma unroll
+      for (int w = 0; w < kWordsPerRow; ++w)
+        kUnpack(words_[i][w], entries[i] + w * kColumnsPerWord);
+      if constexpr (std::is_same_v<Real, float>) {
+#pragma unroll
+        for (Real& entry : entries[i]) asm volatile("" : "+f"(entry));
+      }
+    }
+    const int lane = threadIdx.x % kLanes;
+    const Real* x = await_x() + (kTransposed ? lane / 4 : lane % 4 * 2);
+#pragma unroll
+    for (int j = 0; j < kColumns; ++j) {
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
+        sums.parts[kTransposed ? j : 2 * i + j % 2] +=
+            entries[i][j] *
+            x[kTransposed ? i * kBlockSize : j / 2 * kBlockSize + j % 2];
+      }
+    }
+  }
+
+ private:
+  static __device__ int WarpBlock() {
+    return threadIdx.x % kGroupThreads / kLanes * 2;
+  }
 
   template <typename Read>
-  __device__ void Load(const uint4* tile, int thread, Read read) {
-    tile += thread / kLanes % 4 * kWordsPerRow * kStripWords +
-            thread / (4 * kLanes) * kPatchSize * kLanes + thread % kLanes;
+  __device__ void LoadWords(Read read) {
+    const int first_row = kTransposed ? 0 : WarpBlock();
+    const int first_strip =
+        kTransposed ? WarpBlock() / Format::kBlocksPerWord : 0;
 #pragma unroll
-    for (int i = 0; i < kPatchSize; ++i) {
+    for (int i = 0; i < kRows; ++i) {
 #pragma unroll
-      for (int w = 0; w < kWordsPerRow; ++w) {
-        words[i][w] = read(tile + w * kStripWords + i * kLanes);
-      }
+      for (int w = 0; w < kWordsPerRow; ++w)
+        words_[i][w] = read(first_row + i, first_strip + w);
     }
   }
 
-  // sums += patch x, or patch' x.
-  template <bool kTransposed, typename Unpack>
-  __device__ void MultiplyAdd(Unpack unpack, const Real (&x)[kPatchSize],
-                              Real (&sums)[kPatchSize]) const {
-#pragma unroll
-    for (int i = 0; i < kPatchSize; ++i) {
-      Real row[kPatchSize];
-#pragma unroll
-      for (int w = 0; w < kWordsPerRow; ++w) unpack(words[i][w], row + 2 * w);
-#pragma unroll
-      for (int j = 0; j < kPatchSize; ++j) {
-        sums[kTransposed ? j : i] += row[j] * x[kTransposed ? i : j];
-      }
-    }
-  }
+  uint4 words_[kRows][kWordsPerRow];
 };
 
-template <bool kTransposed>
-__device__ int InputIndex(int thread, int k) {
-  return kTransposed ? PatchRow(thread, k) : PatchColumn(thread, k);
-}
-
-// Each entry of a tile's product is spread over 4 warps, or 2 if transposed.
 template <typename Real>
-struct alignas(16) WarpSums {
-  Real parts[kTileSize][4];
-
-  template <bool kTransposed>
-  __device__ void Store(int thread, Real (&sums)[kPatchSize]) {
-    const int lane = thread % kLanes;
-    const int warp = thread / kLanes;
-#pragma unroll
-    for (int mask = kTransposed ? 4 : 1; mask < (kTransposed ? kLanes : 4);
-         mask *= 2) {
-#pragma unroll
-      for (Real& sum : sums) sum += __shfl_xor_sync(~0U, sum, mask);
-    }
-    if (kTransposed ? lane < 4 : lane % 4 == 0) {
-#pragma unroll
-      for (int k = 0; k < kPatchSize; ++k) {
-        parts[InputIndex<!kTransposed>(thread, k)]
-             [kTransposed ? warp / 4 : warp % 4] = sums[k];
-      }
-    }
-  }
-
-  template <bool kTransposed>
-  __device__ Real Total(int index) const {
-    const Real* part = parts[index];
-    return kTransposed ? part[0] + part[1]
-                       : (part[0] + part[1]) + (part[2] + part[3]);
-  }
-};
-
-template <typename Format>
-struct SharedMemory {
-  using Real = typename Format::Real;
-  uint4 inverse[kGroups][kTileWords<Format>];
-  WarpSums<Real> products;
-  WarpSums<Real> result;
-  Real rhs[kGroups][kTileSize];
+struct alignas(16) SharedMemory {
   Real known[2][kTileSize];  // The last two pieces of the solution.
+  Real scratch[3][kTileSize];
   int job;
 };
 
-struct SolveArguments {
-  TileMatrix factor;
-  const double* rhs;
-  double* solution;
-  const CgState* cg;
-  char* workspace;
-};
-
-// Runs the steps at positions 2 `job` and 2 `job` + 1 of one substitution.
+// Runs the steps 2 `job` and 2 `job` + 1 of one substitution.
 template <typename Format, bool kBackward>
-__device__ void Substitute(const SolveArguments& arguments, int job,
-                           SharedMemory<Format>& shared) {
+__device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
+                           int job,
+                           SharedMemory<typename Format::Real>& shared) {
   using Real = typename Format::Real;
-  const TileMatrix& factor = arguments.factor;
+  using LowerPatch = Patch<Format, kBackward>;
+  using InversePatch = Patch<Format, !kBackward>;
   const int num_steps = factor.num_tile_rows;
-  volatile Real* forward =
-      reinterpret_cast<Real*>(arguments.workspace + kCounterBytes);
-  volatile Real* pieces = forward + (kBackward ? num_steps * kTileSize : 0);
+  Real* forward = reinterpret_cast<Real*>(static_cast<char*>(solve.workspace) +
+                                          kCounterBytes);
+  Real* pieces = forward + (kBackward ? num_steps * kTileSize : 0);
   const auto tile_index = [&](int step) {
     return kBackward ? num_steps - 1 - step : step;
   };
   const int first_step = kGroups * job;
   const int group = threadIdx.x / kGroupThreads;
-  const int thread = threadIdx.x % kGroupThreads;
-
-  if (group == kGroups) {
-    for (int step = 0; step < first_step; ++step) {
-      volatile Real* piece = pieces + tile_index(step) * kTileSize + thread;
-      Real low;
-      Real high;
-      do {
-        low = piece[0];
-        high = piece[kLanes];
-      } while (__any_sync(~0U, IsPending(low) || IsPending(high)));
-      shared.known[step % 2][thread] = low;
-      shared.known[step % 2][thread + kLanes] = high;
-      Sync<kPieceBarrier, kThreads>();
-    }
-    return;
-  }
-
   // A group past the end repeats the last step, and writes nothing.
-  const bool in_range = first_step + group < num_steps;
   const int own_step = min(first_step + group, num_steps - 1);
   const int own = tile_index(own_step);
-  const auto fetch = [&](int step, Patch<Format>& patch) {
-    if (step >= own_step) return;
-    const int other = tile_index(step);
-    patch.Load(kBackward ? TileAt<Format>(factor, other, own)
-                         : TileAt<Format>(factor, own, other),
-               thread, [](const uint4* word) { return __ldg(word); });
+
+  const auto tile_of = [&](int step) {
+    return kBackward ? TileAt<Format>(factor, tile_index(step), own)
+                     : TileAt<Format>(factor, own, step);
   };
-  Patch<Format> even;
-  Patch<Format> odd;
+  const auto fetch = [&](int step, LowerPatch& patch) {
+    if (step < own_step) patch.Load(tile_of(step));
+    if (step + kPrefetchSteps >= own_step) return;
+    const uint4* ahead = tile_of(step + kPrefetchSteps) +
+                         threadIdx.x % kGroupThreads * kLineWords;
+#pragma unroll
+    for (int w = 0; w < kTileWords<Format>; w += kGroupThreads * kLineWords)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + w));
+  };
+  LowerPatch even;
+  LowerPatch odd;
+  InversePatch inverse;
   fetch(0, even);
   fetch(1, odd);
-  const uint4* inverse_tile = TileAt<Format>(factor, own, own);
-#pragma unroll
-  for (int word = 0; word < kTileWords<Format>; word += kGroupThreads) {
-    shared.inverse[group][word + thread] = __ldg(inverse_tile + word + thread);
-  }
+  inverse.Load(TileAt<Format>(factor, own, own));
 
   // Dividing by the residual's norm keeps the solve within FP32's range.
-  const int row = own * kTileSize + thread;
-  const bool has_row = thread < kTileSize && row < factor.size;
-  const double scale =
-      has_row && factor.scale != nullptr ? factor.scale[row] : 1.0;
-  const double magnitude =
-      arguments.cg != nullptr ? arguments.cg->residual_norm : 1.0;
-  if (thread < kTileSize) {
-    Real rhs = 0;
-    if constexpr (kBackward) {
-      do {
-        rhs = forward[row];
-      } while (IsPending(rhs));
-    } else if (has_row) {
-      rhs = static_cast<Real>(arguments.rhs[row] * scale / magnitude);
-    }
-    shared.rhs[group][thread] = rhs;
+  const double magnitude = solve.cg != nullptr ? solve.cg->residual_norm : 1.0;
+  const auto scale = [&](int row) {
+    return row < factor.size && factor.scale != nullptr ? factor.scale[row]
+                                                        : 1.0;
+  };
+  const int rhs_row = own * kTileSize + LowerPatch::Index();
+  const int solution_row = own * kTileSize + InversePatch::Index();
+  const double unscale = kBackward ? scale(solution_row) : 0.0;
+  Real remainder = 0;
+  if constexpr (kBackward) {
+    do {
+      remainder = Peek(forward + rhs_row);
+    } while (IsPending(remainder));
+  } else if (rhs_row < factor.size) {
+    remainder =
+        static_cast<Real>(solve.rhs[rhs_row] * scale(rhs_row) / magnitude);
   }
 
-  Real sums[kPatchSize] = {};
-  const auto add_product = [&](const Patch<Format>& patch, const Real* known) {
-    Real x[kPatchSize];
-#pragma unroll
-    for (int k = 0; k < kPatchSize; ++k) {
-      x[k] = known[InputIndex<kBackward>(thread, k)];
-    }
-    patch.template MultiplyAdd<kBackward>(Format::Unpack, x, sums);
+  // The first warp receives each piece. It looks for the next one at once, as
+  // that is already there whenever the block is behind.
+  Real received[2] = {};
+  const auto peek = [&](int step) {
+    const Real* piece = pieces + tile_index(step) * kTileSize + threadIdx.x;
+    received[0] = Peek(piece);
+    received[1] = Peek(piece + kLanes);
   };
+  const auto await_piece = [&](int step) {
+    Real* known = shared.known[step % 2];
+    if (threadIdx.x < kLanes) {
+      while (__any_sync(~0U, IsPending(received[0]) | IsPending(received[1])))
+        peek(step);
+      known[threadIdx.x] = received[0];
+      known[threadIdx.x + kLanes] = received[1];
+      peek(step + 1);
+    }
+    __syncthreads();
+    return known;
+  };
+  if (threadIdx.x < kLanes) peek(0);
+  typename LowerPatch::Sums sums;
   for (int step = 0; step < first_step; step += 2) {
-    Sync<kPieceBarrier, kThreads>();
-    add_product(even, shared.known[0]);
+    even.template MultiplyAdd<Format::Unpack>([&] { return await_piece(step); },
+                                              sums);
     fetch(step + 2, even);
-    Sync<kPieceBarrier, kThreads>();
-    add_product(odd, shared.known[1]);
+    odd.template MultiplyAdd<Format::Unpack>(
+        [&] { return await_piece(step + 1); }, sums);
     fetch(step + 3, odd);
   }
 
   // The groups finish in turn, and the second needs the first's piece.
+  constexpr bool kIsFp64 = std::is_same_v<Real, double>;
+  if constexpr (kIsFp64) {
+    if (solve.is_backward_stable) odd.Load(ExchangeOf(factor, own).pivot);
+  }
   if (group == 1) {
-    Sync<kHandoverBarrier, kGroups * kGroupThreads>();
-    if (!in_range) return;
-    add_product(even, shared.known[0]);
+    const auto await_first_group = [&] {
+      Sync<kHandoverBarrier, kThreads>();
+      return shared.known[0];
+    };
+    if (own_step == first_step) return void(await_first_group());
+    even.template MultiplyAdd<Format::Unpack>(await_first_group, sums);
   }
-  shared.products.template Store<kBackward>(thread, sums);
-  Sync<kGroupBarrier, kGroupThreads>();
-  odd.Load(shared.inverse[group], thread,
-           [](const uint4* word) { return *word; });
-  Real remainder[kPatchSize];
-  Real result[kPatchSize] = {};
-#pragma unroll
-  for (int k = 0; k < kPatchSize; ++k) {
-    const int index = InputIndex<!kBackward>(thread, k);
-    remainder[k] = shared.rhs[group][index] -
-                   shared.products.template Total<kBackward>(index) *
-                       (1 / Format::kEntryScale);
-  }
-  odd.template MultiplyAdd<!kBackward>(Format::UnpackInverse, remainder,
-                                       result);
-  shared.result.template Store<!kBackward>(thread, result);
-  Sync<kGroupBarrier, kGroupThreads>();
-  if (thread < kTileSize) {
-    Real value = shared.result.template Total<!kBackward>(thread);
-    if (!isfinite(value)) {
-      *factor.failed = 1;
-      value = INFINITY;  // Not a NaN, which might read as pending.
-    }
-    pieces[row] = value;
-    shared.known[0][thread] = value;
-    if (kBackward && has_row) {
-      arguments.solution[row] = value * scale * magnitude;
+  // patch x, where each thread has x's entry at `index`.
+  const auto multiply = [&](const auto& patch, int index, Real x, int slot) {
+    typename std::decay_t<decltype(patch)>::Sums product;
+    patch.template MultiplyAdd<Format::UnpackInverse>(
+        [&] {
+          shared.scratch[slot][index] = x;
+          Sync<kGroupBarrier, kGroupThreads>();
+          return shared.scratch[slot];
+        },
+        product);
+    return product.Total();
+  };
+  remainder -= sums.Total() * (1 / Format::kEntryScale);
+  Real value = multiply(inverse, LowerPatch::Index(), remainder, 0);
+  if constexpr (kIsFp64) {
+    if (solve.is_backward_stable) {
+      remainder -= multiply(odd, InversePatch::Index(), value, 1);
+      value += multiply(inverse, LowerPatch::Index(), remainder, 2);
     }
   }
-  if (group == 0) Sync<kHandoverBarrier, kGroups * kGroupThreads>();
+  const bool is_finite = isfinite(value);
+  // A NaN might read as pending.
+  Send(is_finite ? value : Real{INFINITY}, pieces + solution_row);
+  if (group == 0) {
+    shared.known[0][InversePatch::Index()] = value;
+    Sync<kHandoverBarrier, kThreads>();
+  }
+  if (!is_finite) *factor.failed = 1;
+  if (kBackward && solution_row < factor.size)
+    solve.solution[solution_row] = value * unscale * magnitude;
 }
 
 template <typename Format>
-__global__ void __launch_bounds__(kThreads)
-    SolveKernel(const SolveArguments arguments) {
-  if (arguments.cg != nullptr && !arguments.cg->running()) return;
-  extern __shared__ uint4 shared_words[];
-  auto& shared = *reinterpret_cast<SharedMemory<Format>*>(shared_words);
-  if (threadIdx.x == 0) {
-    shared.job = atomicAdd(reinterpret_cast<int*>(arguments.workspace), 1) + 1;
-  }
+__global__ void __launch_bounds__(kThreads, 1)
+    SolveKernel(const TileMatrix factor, const TileSolve solve) {
+  if (solve.cg != nullptr && !solve.cg->running()) return;
+  __shared__ SharedMemory<typename Format::Real> shared;
+  if (threadIdx.x == 0)
+    shared.job = atomicAdd(static_cast<int*>(solve.workspace), 1) + 1;
   __syncthreads();
   const int jobs_per_sweep = gridDim.x / 2;
   if (shared.job < jobs_per_sweep) {
-    Substitute<Format, false>(arguments, shared.job, shared);
+    Substitute<Format, false>(factor, solve, shared.job, shared);
   } else {
-    Substitute<Format, true>(arguments, shared.job - jobs_per_sweep, shared);
+    Substitute<Format, true>(factor, solve, shared.job - jobs_per_sweep,
+                             shared);
   }
-}
-
-template <typename Format>
-void Launch(const SolveArguments& arguments, cudaStream_t stream) {
-  constexpr size_t kSharedBytes = sizeof(SharedMemory<Format>);
-  Check(cudaFuncSetAttribute(SolveKernel<Format>,
-                             cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             kSharedBytes),
-        "cudaFuncSetAttribute");
-  const int jobs_per_sweep =
-      (arguments.factor.num_tile_rows + kGroups - 1) / kGroups;
-  SolveKernel<Format>
-      <<<2 * jobs_per_sweep, kThreads, kSharedBytes, stream>>>(arguments);
-  CheckLaunch("Cholesky solve");
 }
 
 }  // namespace
@@ -311,19 +315,17 @@ std::int64_t TileSolveWorkspaceBytes(int num_tile_rows) {
   return kCounterBytes + sizeof(double) * 2 * kTileSize * num_tile_rows;
 }
 
-void LaunchTileSolve(const TileMatrix& factor, const double* rhs,
-                     double* solution, const CgState* cg, void* workspace,
+void LaunchTileSolve(const TileMatrix& factor, const TileSolve& solve,
                      cudaStream_t stream) {
-  Check(cudaMemsetAsync(workspace, kPendingByte,
+  Check(cudaMemsetAsync(solve.workspace, kPendingByte,
                         TileSolveWorkspaceBytes(factor.num_tile_rows), stream),
         "cudaMemsetAsync");
-  const SolveArguments arguments = {factor, rhs, solution, cg,
-                                    static_cast<char*>(workspace)};
-  if (factor.format == TileFormat::kFp64) {
-    Launch<Fp64Format>(arguments, stream);
-  } else {
-    Launch<SplitFp16Format>(arguments, stream);
-  }
+  const auto kernel = factor.format == TileFormat::kFp64
+                          ? SolveKernel<Fp64Format>
+                          : SolveKernel<SplitFp16Format>;
+  const int jobs_per_sweep = (factor.num_tile_rows + kGroups - 1) / kGroups;
+  kernel<<<2 * jobs_per_sweep, kThreads, 0, stream>>>(factor, solve);
+  CheckLaunch("Cholesky solve");
 }
 
 }  // namespace ceres_gpu::internal

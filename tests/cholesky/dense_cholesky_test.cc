@@ -6,7 +6,6 @@
 #include <cstring>
 #include <limits>
 #include <memory>
-#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -36,13 +35,9 @@ class System {
  public:
   explicit System(const Vector& eigenvalues)
       : size_(static_cast<int>(eigenvalues.size())),
+        coefficients_(Coefficients(eigenvalues)),
         values_(eigenvalues.size() * (size_ + kPadding), kNan),
         scale_(size_, 1.0) {
-    const Vector cosines = CosineTable(size_);
-    for (int m = 0; m < 2 * size_; ++m) {
-      coefficients_.push_back(
-          Coefficient(eigenvalues.data(), cosines.data(), size_, m));
-    }
     for (int j = 0; j < size_; ++j) {
       for (int i = j; i < size_; ++i)
         at(i, j) = Entry(coefficients_.data(), i, j);
@@ -112,7 +107,8 @@ struct Path {
   ceres::DenseLinearAlgebraLibraryType library;
   const char* precision;
   bool only_cusolver = false;
-  std::optional<int> panel_width = std::nullopt;
+  int panel_width = 0;
+  int panels_per_group = 1;
 
   bool is_mixed() const { return std::strcmp(precision, "FP64") != 0; }
 };
@@ -130,6 +126,7 @@ const std::vector<Path> kMixedPaths = {
     {"LapackMixed", ceres::LAPACK, "FP32"},
     {"CudaMixed", ceres::CUDA, "split FP16"},
     {"CudaMixedInPanels", ceres::CUDA, "split FP16", false, 128},
+    {"CudaMixedInGroups", ceres::CUDA, "split FP16", false, 64, 3},
     {"CusolverMixed", ceres::CUDA, "FP32", true},
 };
 
@@ -150,9 +147,11 @@ class DenseCholeskyTest : public testing::TestWithParam<Path> {
   std::unique_ptr<DenseCholesky> Create() const {
 #ifdef CERES_GPU_WITH_CUDA
     const Path& path = GetParam();
-    if (path.only_cusolver || path.panel_width) {
+    if (path.only_cusolver || path.panel_width > 0) {
       return internal::CreateCudaDenseCholesky(
-          options_, nullptr, {path.only_cusolver, path.panel_width});
+          options_, nullptr,
+          {path.only_cusolver,
+           internal::PanelShape{path.panel_width, path.panels_per_group}});
     }
 #endif
     return DenseCholesky::Create(options_);
@@ -205,6 +204,11 @@ TEST_P(DenseCholeskyTest, SolvesSizesAroundBlockBoundaries) {
       ExpectAccurateFromFirstFactor(system, Solve(*cholesky, system));
     }
   }
+}
+
+TEST_P(DenseCholeskyTest, SolvesWithTheHostsLargerTiles) {
+  const System system(1537, 1e6);
+  ExpectAccurateFromFirstFactor(system, Solve(system));
 }
 
 TEST_P(DenseCholeskyTest, SolvesEveryCondition) {
@@ -324,6 +328,12 @@ TEST_P(DenseCholeskyTest, FailsOnARightHandSideThatIsNotFinite) {
     System system = good;
     system.rhs[5] = value;
     EXPECT_EQ(Solve(*cholesky, system).status, Status::kNumericalFailure);
+    // The factor outlives it.
+    ASSERT_TRUE(cholesky->Factorize(good.matrix(), hints_).ok());
+    EXPECT_EQ(cholesky->Solve(system.rhs.data(), solution_.data()).status,
+              Status::kNumericalFailure);
+    EXPECT_TRUE(cholesky->Solve(good.rhs.data(), solution_.data()).ok());
+    EXPECT_LE(good.BackwardError(solution_), kBackwardError);
   }
 }
 

@@ -94,6 +94,16 @@ CERES_GPU_INLINE double Coefficient(const double* eigenvalues,
   return sum.value() / static_cast<double>(size);
 }
 
+inline std::vector<double> Coefficients(
+    const std::vector<double>& eigenvalues) {
+  const auto size = static_cast<std::int64_t>(eigenvalues.size());
+  const std::vector<double> cosines = CosineTable(size);
+  std::vector<double> coefficients(2 * size);
+  for (std::int64_t m = 0; m < 2 * size; ++m)
+    coefficients[m] = Coefficient(eigenvalues.data(), cosines.data(), size, m);
+  return coefficients;
+}
+
 CERES_GPU_INLINE double Entry(const double* coefficients, std::int64_t i,
                               std::int64_t j) {
   return coefficients[i < j ? j - i : i - j] + coefficients[i + j + 1];
