@@ -11,3 +11,8 @@ if(CERES_GPU_WITH_CUDA)
     LIBRARIES ceres_gpu_common LAPACK::LAPACK)
   target_include_directories(cholesky_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests/cholesky)
 endif()
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  ceres_gpu_add_executable(autodiff_benchmark HOST autodiff_benchmark.cc LIBRARIES benchmark::benchmark)
+endif()

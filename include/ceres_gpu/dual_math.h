@@ -17,6 +17,12 @@
 
 namespace ceres_gpu::autodiff {
 
+// The device's jn gives NaN for a negative order, and at zero.
+CERES_GPU_INLINE double Bessel(int order, double x) {
+  if (x == 0.0) return order == 0 ? 1.0 : 0.0;
+  return order >= 0 ? ::jn(order, x) : ::jn(-order, -x);
+}
+
 // y = name(x), with dy/dx = slope. Dual<0> leaves the slope out explicitly: a
 // compiler must keep an unused call that may set errno.
 #define CERES_GPU_UNARY(name, function, slope)           \
@@ -51,17 +57,15 @@ CERES_GPU_UNARY(tanh,     ::tanh,  1.0 - y * y)
 CERES_GPU_UNARY(erf,      ::erf,   M_2_SQRTPI * ::exp(-x * x))
 CERES_GPU_UNARY(erfc,     ::erfc,  -M_2_SQRTPI * ::exp(-x * x))
 CERES_GPU_UNARY(BesselJ0, ::j0,    -::j1(x))
-CERES_GPU_UNARY(BesselJ1, ::j1,    0.5 * (::j0(x) - ::jn(2, x)))
+CERES_GPU_UNARY(BesselJ1, ::j1,    0.5 * (::j0(x) - Bessel(2, x)))
 // clang-format on
 #undef CERES_GPU_UNARY
 
 template <int N>
 CERES_GPU_INLINE Dual<N> BesselJn(int n, const Dual<N>& f) {
-  // The device's jn takes no negative order: J(-n) = (-1)^n J(n).
-  const auto j = [x = f.a](int order) {
-    return order >= 0 ? ::jn(order, x) : ::jn(-order, -x);
-  };
-  return Dual<N>::Chain(j(n), N == 0 ? 0.0 : 0.5 * (j(n - 1) - j(n + 1)), f);
+  const double slope =
+      N == 0 ? 0.0 : 0.5 * (Bessel(n - 1, f.a) - Bessel(n + 1, f.a));
+  return Dual<N>::Chain(Bessel(n, f.a), slope, f);
 }
 
 template <int N>
