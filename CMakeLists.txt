@@ -36,6 +36,8 @@ add_subdirectory(internal/solver)
 
 add_subdirectory(internal/cec2022)
 
+add_subdirectory(takeover)
+
 if(CERES_GPU_BUILD_PROGRAMS)
   add_subdirectory(internal/device_bench)
   add_subdirectory(examples)
