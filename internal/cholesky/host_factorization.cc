@@ -180,9 +180,10 @@ class HostFactorization final : public Factorization {
     const auto piece = [&](int i) {
       return Eigen::Map<Vector>(vector_.data() + First(i), Rows(i));
     };
+    const Eigen::OuterStride<> stride(tile_size_);
     const auto tile = [&](int i, int j) {
       return Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
-          Tile(i, j), Rows(i), Rows(j), Eigen::OuterStride<>(tile_size_));
+          Tile(i, j), Rows(i), Rows(j), stride);
     };
     std::atomic<int> num_finished = 0;
     ParallelFor(

@@ -22,6 +22,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "cholesky/tile_block.cuh"
 #include "cholesky/tile_exchange.cuh"
 #include "cholesky/tile_formats.cuh"
 #include "cholesky/tile_kernels.h"
@@ -31,7 +32,6 @@
 namespace ceres_gpu::internal {
 namespace {
 
-constexpr int kThreads = kWarpsPerTile * kLanes;
 // Two blocks of five stages fill the shared memory of an A100's multiprocessor.
 constexpr int kStages = 5;
 // This many tiles below a diagonal tile read it as it appears; the chain needs
@@ -51,21 +51,6 @@ struct TileIndex {
   int row;
   int column;
 };
-
-// Makes what the block has written visible, and then the counter's new value.
-__device__ void Publish(int* counter, int value) {
-  __syncthreads();
-  if (threadIdx.x == 0) StoreRelease(counter, value);
-}
-
-// Thread 0's value, for the whole block. Shared memory is free afterwards.
-__device__ int Broadcast(int value) {
-  __shared__ int slot;
-  __syncthreads();
-  if (threadIdx.x == 0) slot = value;
-  __syncthreads();
-  return slot;
-}
 
 // Waits until two tile rows both have their tile in `column`, and returns the
 // first column in which they may not.
@@ -104,12 +89,6 @@ __device__ TileIndex TileOfJob(int job, int num_tile_rows,
   return {panel.end + (job - triangle) % rows_below,
           panel.begin + (job - triangle) / rows_below};
 }
-
-// The first of the thread's two rows within a tile, and of its columns.
-__device__ int ThreadRow() {
-  return threadIdx.x / kLanes * 2 * kBlockSize + threadIdx.x % kLanes / 4;
-}
-__device__ int ThreadColumn() { return threadIdx.x % 4 * 2; }
 
 // rows = what earlier panels take from the tile - the scaled, shifted tile of
 // A.
@@ -162,17 +141,6 @@ __device__ void LoadNegatedTile(const TileMatrix& factor,
   }
 }
 
-template <int kWords>
-__device__ void StartCopy(const void* global, void* shared) {
-  static_assert(kWords % kThreads == 0);
-#pragma unroll
-  for (int word = 0; word < kWords; word += kThreads) {
-    __pipeline_memcpy_async(
-        static_cast<uint4*>(shared) + word + threadIdx.x,
-        static_cast<const uint4*>(global) + word + threadIdx.x, sizeof(uint4));
-  }
-}
-
 // rows += L(i, k) L(j, k)' for the panel's columns k < j, less the last if i =
 // j.
 template <typename Format>
@@ -218,30 +186,6 @@ __device__ void AddProducts(const TileMatrix& factor, const TilePanel& panel,
     begin = end;
   }
   accumulator.Finish(rows);
-}
-
-template <typename Format>
-using PackedRows = uint4[2][kStripsPerTile<Format>];
-
-// Packs the warp's rows and writes them to `tile`.
-template <typename Format, typename Pack>
-__device__ void StoreTile(const WarpRows& rows, Pack pack, uint4* tile,
-                          PackedRows<Format>& words) {
-  tile += threadIdx.x / kLanes * 2 * kLanes + threadIdx.x % kLanes;
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-#pragma unroll
-    for (int strip = 0; strip < kStripsPerTile<Format>; ++strip) {
-      double2 pairs[Format::kBlocksPerWord];
-#pragma unroll
-      for (int b = 0; b < Format::kBlocksPerWord; ++b) {
-        const Fragment& fragment = rows[strip * Format::kBlocksPerWord + b];
-        pairs[b] = half == 0 ? fragment.top : fragment.bottom;
-      }
-      words[half][strip] = pack(pairs);
-      tile[strip * kStripWords + half * kLanes] = words[half][strip];
-    }
-  }
 }
 
 // Copies a split tile into the panel's cuBLAS operand. A product does not care
@@ -304,18 +248,8 @@ __device__ void ReceivePartial(const double2* from, WarpRows& rows) {
   } while (__any_sync(~0U, pending));
 }
 
-__device__ void SetNegatedIdentity(WarpRows& rows) {
-#pragma unroll
-  for (int c = 0; c < kBlocksPerSide; ++c) {
-    const int offset = ThreadRow() - ThreadColumn() - c * kBlockSize;
-    const auto entry = [&](int at) { return offset == at ? -1.0 : 0.0; };
-    rows[c] = {{entry(0), entry(1)},
-               {entry(-kBlockSize), entry(1 - kBlockSize)}};
-  }
-}
-
 template <typename Format>
-__global__ void __launch_bounds__(kThreads, kTileBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kTileThreads, kTileBlocksPerMultiprocessor)
     FactorPanelKernel(const TileMatrix factor, const TilePanel panel) {
   constexpr bool kSplit = std::is_same_v<Format, SplitFp16Format>;
   extern __shared__ uint4 shared_words[];
@@ -399,7 +333,7 @@ void LaunchTilePanelFactorization(const TileMatrix& factor,
   const int columns = panel.end - panel.begin;
   const int num_jobs = columns * (columns + 1) / 2 +
                        columns * (factor.num_tile_rows - panel.end);
-  kernel<<<std::min(num_jobs, max_blocks), kThreads, sizeof(SharedMemory),
+  kernel<<<std::min(num_jobs, max_blocks), kTileThreads, sizeof(SharedMemory),
            stream>>>(factor, panel);
   CheckLaunch("Cholesky factorisation");
 }
