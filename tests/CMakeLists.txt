@@ -18,6 +18,7 @@ function(ceres_gpu_add_test name)
 endfunction()
 
 add_subdirectory(platform)
+add_subdirectory(linear)
 add_subdirectory(common)
 add_subdirectory(bundle_adjuster)
 add_subdirectory(cec2022)
