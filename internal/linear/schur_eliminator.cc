@@ -219,7 +219,7 @@ SchurEliminator::SchurEliminator(Executor& executor, const Structure& structure)
                        {f.num_column_blocks, f.column_begin}, &entries);
   sources_ = FindSources(executor, e, f, entries);
   source_begin_ = std::move(entries.cell_begin);
-  const std::int64_t num_values = Total(executor, PlaceCells(executor, &z_));
+  const std::int64_t num_values = PlaceCells(executor, &z_);
   z_values_ = Allocate<double>(executor, num_values + kValuePadding);
   executor.Zero(z_values_.data() + num_values, kValuePadding * sizeof(double));
   z_transpose_ = TransposeProduct::Create(executor, z_.view,

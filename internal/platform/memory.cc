@@ -10,7 +10,6 @@
 #include <new>
 
 #include "platform/format.h"
-#include "platform/parallel_for.h"
 
 namespace ceres_gpu::internal {
 namespace {
@@ -25,10 +24,10 @@ class AlignedHostMemory final : public Memory {
   void* Allocate(std::int64_t bytes) override {
     const bool is_large = bytes >= kHugePageBytes;
     const std::int64_t alignment = is_large ? kHugePageBytes : kCacheLineBytes;
-    const std::int64_t rounded = RoundUp(bytes, alignment);
-    void* pointer = std::aligned_alloc(alignment, rounded);
-    if (pointer == nullptr) throw std::bad_alloc();
-    if (is_large) madvise(pointer, rounded, MADV_HUGEPAGE);
+    void* pointer = nullptr;
+    if (posix_memalign(&pointer, alignment, bytes) != 0) throw std::bad_alloc();
+    if (is_large)
+      madvise(pointer, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
     return pointer;
   }
 

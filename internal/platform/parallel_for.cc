@@ -19,6 +19,16 @@ namespace {
 // thread takes a good part of it.
 constexpr std::chrono::microseconds kSpinTime(300);
 
+// Waits a moment. Yielding is a system call, but without it spinning threads
+// would starve working ones whenever there are more threads than cores.
+void Relax(int* num_spins) {
+  constexpr int kSpinsPerYield = 64;
+  if (++*num_spins % kSpinsPerYield == 0) return std::this_thread::yield();
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 struct Loop {
   void Work(int thread) {
     try {
@@ -59,7 +69,7 @@ class ThreadPool {
       const std::lock_guard lock(mutex_);
       Close(loop);
     }
-    while (loop->working_helpers > 0) std::this_thread::yield();
+    for (int num_spins = 0; loop->working_helpers > 0;) Relax(&num_spins);
   }
 
  private:
@@ -95,7 +105,8 @@ class ThreadPool {
     for (;;) {
       const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
       std::unique_lock lock(mutex_, std::defer_lock);
-      while (!(has_open_loop_ && lock.try_lock())) {
+      for (int num_spins = 0; !(has_open_loop_ && lock.try_lock());
+           Relax(&num_spins)) {
         if (std::chrono::steady_clock::now() > deadline) {
           lock.lock();
           ++num_asleep_;
@@ -103,7 +114,6 @@ class ThreadPool {
           --num_asleep_;
           break;
         }
-        std::this_thread::yield();
       }
       if (open_loops_.empty()) continue;
 

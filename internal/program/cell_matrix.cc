@@ -34,17 +34,33 @@ void IndexByColumn(Executor& executor, Partition columns, CellMatrix* matrix) {
                  [=] CERES_GPU_KERNEL(std::int64_t i) { return sorted[i]; });
 }
 
-// Returns the value after the row block's last.
-CERES_GPU_INLINE std::int64_t PlaceRow(const CellMatrix::View& matrix,
-                                       Cell* cells, std::int64_t row_block,
-                                       std::int64_t offset) {
-  const int height = matrix.height(row_block);
-  for (int i = matrix.cell_begin[row_block];
-       i < matrix.cell_begin[row_block + 1]; ++i) {
-    cells[i].extent = detail::Placement(offset, height);
-    offset += std::int64_t{height} * matrix.width(cells[i].column_block);
-  }
-  return offset;
+// By cell, and one more: the values of the cells before it.
+Buffer<std::int64_t> CountValues(Executor& executor,
+                                 const CellMatrix::View matrix) {
+  return Offsets<std::int64_t>(
+      executor, matrix.num_cells, [=] CERES_GPU_KERNEL(std::int64_t i) {
+        return std::int64_t{matrix.cells[i].height()} *
+               matrix.width(matrix.cells[i].column_block);
+      });
+}
+
+// Places each cell after `own_before` values of its own matrix, and after those
+// of the other matrix's row blocks up to its own plus `row_shift`.
+void Place(Executor& executor, CellMatrix* matrix,
+           const std::int64_t* own_before, const std::int32_t* other_cell_begin,
+           const std::int64_t* other_before, int row_shift) {
+  Cell* cells = matrix->cells.data();
+  const std::int32_t* row_block = matrix->cell_row_block.data();
+  executor.ForEach(matrix->cells.size(), [=] CERES_GPU_KERNEL(std::int64_t i) {
+    const Cell cell = cells[i];
+    const std::int64_t offset =
+        own_before[i] +
+        (other_before == nullptr
+             ? 0
+             : other_before[other_cell_begin[row_block[i] + row_shift]]);
+    cells[i] = {detail::Placement(offset, cell.height()), cell.first_row,
+                cell.column_block};
+  });
 }
 
 }  // namespace
@@ -77,8 +93,9 @@ CellMatrix BuildCellMatrix(Executor& executor, Partition rows,
     const auto row_block = static_cast<std::int32_t>(key[i] >> column_bits);
     const auto column_block = static_cast<std::int32_t>(
         key[i] & ((std::uint64_t{1} << column_bits) - 1));
-    cells[rank[i]] = {detail::Placement(0, 0), rows.begin[row_block],
-                      column_block};
+    cells[rank[i]] = {
+        detail::Placement(0, rows.begin[row_block + 1] - rows.begin[row_block]),
+        rows.begin[row_block], column_block};
     cell_row_block[rank[i]] = row_block;
   });
   entries->keys = {};
@@ -99,21 +116,29 @@ CellMatrix BuildCellMatrix(Executor& executor, Partition rows,
   return matrix;
 }
 
-Buffer<std::int64_t> PlaceCells(Executor& executor, CellMatrix* first,
-                                CellMatrix* second) {
-  const bool has_second = second != nullptr;
-  const CellMatrix::View a = first->view;
-  const CellMatrix::View b = has_second ? second->view : a;
-  Cell* a_cells = first->cells.data();
-  Cell* b_cells = has_second ? second->cells.data() : nullptr;
-  Buffer<std::int64_t> offsets = Offsets<std::int64_t>(
-      executor, a.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row) {
-        return a.RowValues(row) + (has_second ? b.RowValues(row) : 0);
-      });
-  const std::int64_t* begin = offsets.data();
-  executor.ForEach(a.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row) {
-    const std::int64_t offset = PlaceRow(a, a_cells, row, begin[row]);
-    if (has_second) PlaceRow(b, b_cells, row, offset);
+std::int64_t PlaceCells(Executor& executor, CellMatrix* matrix) {
+  const Buffer<std::int64_t> before = CountValues(executor, matrix->view);
+  Place(executor, matrix, before.data(), nullptr, nullptr, 0);
+  return Total(executor, before);
+}
+
+Buffer<std::int64_t> PlaceCellsTogether(Executor& executor, CellMatrix* first,
+                                        CellMatrix* second) {
+  const Buffer<std::int64_t> first_counts = CountValues(executor, first->view);
+  const Buffer<std::int64_t> second_counts =
+      CountValues(executor, second->view);
+  const std::int64_t* first_before = first_counts.data();
+  const std::int64_t* second_before = second_counts.data();
+  const std::int32_t* first_begin = first->view.cell_begin;
+  const std::int32_t* second_begin = second->view.cell_begin;
+  Place(executor, first, first_before, second_begin, second_before, 0);
+  Place(executor, second, second_before, first_begin, first_before, 1);
+  Buffer<std::int64_t> offsets =
+      Allocate<std::int64_t>(executor, first->view.num_row_blocks + 1);
+  std::int64_t* begin = offsets.data();
+  executor.ForEach(offsets.size(), [=] CERES_GPU_KERNEL(std::int64_t row) {
+    begin[row] =
+        first_before[first_begin[row]] + second_before[second_begin[row]];
   });
   return offsets;
 }

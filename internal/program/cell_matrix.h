@@ -33,14 +33,6 @@ struct CellMatrix {
       return row_begin[row_block + 1] - row_begin[row_block];
     }
 
-    // The number of values in a row block.
-    CERES_GPU_INLINE std::int64_t RowValues(std::int64_t row_block) const {
-      std::int64_t sum = 0;
-      for (int i = cell_begin[row_block]; i < cell_begin[row_block + 1]; ++i)
-        sum += width(cells[i].column_block);
-      return sum * height(row_block);
-    }
-
     std::int32_t num_row_blocks;
     std::int32_t num_column_blocks;
     std::int32_t num_cells;
@@ -87,11 +79,14 @@ struct Partition {
 CellMatrix BuildCellMatrix(Executor& executor, Partition rows,
                            Partition columns, Entries* entries);
 
-// Places the cells of one or two matrices with the same row blocks, so that
-// each row block's values are together, those of `first` first. Returns, by row
-// block and one more, its first value.
-Buffer<std::int64_t> PlaceCells(Executor& executor, CellMatrix* first,
-                                CellMatrix* second = nullptr);
+// Places the cells one after the other, and returns the number of values.
+std::int64_t PlaceCells(Executor& executor, CellMatrix* matrix);
+
+// Places the cells of two matrices with the same row blocks, so that each row
+// block's values are together, those of `first` first. Returns, by row block
+// and one more, its first value.
+Buffer<std::int64_t> PlaceCellsTogether(Executor& executor, CellMatrix* first,
+                                        CellMatrix* second);
 
 // Makes an entry for each candidate c for which key(c) is not kNoEntry.
 inline constexpr std::uint64_t kNoEntry = ~std::uint64_t{0};

@@ -141,7 +141,8 @@ Structure Analyze(Executor& executor, const Program& program, bool eliminate) {
   Entries f_entries = SelectSlots(executor, incidence, roles.data(),
                                   Role::kReduced, layout, reduced);
   structure.f = BuildCellMatrix(executor, rows, reduced, &f_entries);
-  structure.jacobian_begin = PlaceCells(executor, &structure.e, &structure.f);
+  structure.jacobian_begin =
+      PlaceCellsTogether(executor, &structure.e, &structure.f);
 
   structure.placements =
       AllocateZeros<detail::Placement>(executor, program.num_slots);

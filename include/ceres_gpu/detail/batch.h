@@ -122,7 +122,15 @@ class ResidualBlock {
     const int stride = placement.stride();
     if (stride == 0) return;
     const int size = kSize == kDynamic ? argument.size : kSize;
-    for (int k = 0; k < rows() * size; ++k) usable_ &= IsUsable(ambient[k]);
+    // One test of a sum is enough: a finite value this large overflows J'J
+    // anyway.
+    double magnitude = 0;
+    for (int c = 0; c < size; ++c) {
+      double column = ::fabs(ambient[c]);
+      for (int r = 1; r < rows(); ++r) column += ::fabs(ambient[r * size + c]);
+      magnitude += column;
+    }
+    usable_ &= magnitude < kUnwritten;
     if (correction.projection != 0)
       Project(correction.projection, size, ambient);
 

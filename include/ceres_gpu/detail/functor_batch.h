@@ -99,9 +99,11 @@ __attribute__((flatten)) double EvaluateFunctorsOnHost(
   for (std::int64_t i = begin; i < end; ++i) {
     if (!output.Includes(i)) continue;
     const HostLoss loss{batch.host_losses[i * batch.loss_stride]};
-    cost += output.pass == Pass::kJacobian
-                ? Block::template Evaluate<true>(batch, output, i, loss)
-                : Block::template Evaluate<false>(batch, output, i, loss);
+    if (output.pass == Pass::kJacobian) {
+      cost += Block::template Evaluate<true>(batch, output, i, loss);
+    } else {
+      cost += Block::template Evaluate<false>(batch, output, i, loss);
+    }
   }
   return cost;
 }
