@@ -69,6 +69,17 @@ CERES_GPU_HOST_DEVICE constexpr int Packed(int i, int j) {
   return i * (i + 1) / 2 + j;
 }
 
+// result <- M v, for a packed lower triangle M.
+template <int kSize>
+CERES_GPU_INLINE void MultiplyLower(const double* m, int size, const double* v,
+                                    double* result) {
+  for (int i = 0; i < SizeOr<kSize>(size); ++i) {
+    double sum = 0;
+    for (int j = 0; j <= i; ++j) sum += m[Packed(i, j)] * v[j];
+    result[i] = sum;
+  }
+}
+
 // Where the triangle of the block with this first column starts, in an array
 // that gives every column the room that the largest block needs.
 CERES_GPU_INLINE std::int64_t TriangleOffset(std::int64_t first_column,

@@ -1,7 +1,5 @@
 #include "linear/schur_eliminator.h"
 
-#include <cfloat>
-
 #include "linear/eliminated_sizes.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
@@ -11,67 +9,6 @@ namespace {
 constexpr int kLanesPerCell = 4;
 constexpr int kLanesPerBlock = 4;
 constexpr int kPrefetchDistance = 8;
-
-// result <- M v, for a packed lower triangle M.
-template <int kSize>
-CERES_GPU_INLINE void MultiplyLower(const double* m, int size, const double* v,
-                                    double* result) {
-  for (int i = 0; i < SizeOr<kSize>(size); ++i) {
-    double sum = 0;
-    for (int j = 0; j <= i; ++j) sum += m[Packed(i, j)] * v[j];
-    result[i] = sum;
-  }
-}
-
-// L^-1 and z of one eliminated block, by one thread.
-struct FactorBlock {
-  CERES_GPU_KERNEL int Size(std::int64_t block) const {
-    return column_begin[block + 1] - column_begin[block];
-  }
-
-  template <int kSize>
-  CERES_GPU_KERNEL void Run(std::int64_t block, Team<1>) const {
-    const int size = SizeOr<kSize>(Size(block));
-    const std::int32_t column = column_begin[block];
-    const double* h = triangles + TriangleOffset(column, max_size);
-    double* result = inverse_factors + TriangleOffset(column, max_size);
-    double local[kSize == kDynamic ? 1 : Packed(kSize, 0)];
-    double* m = kSize == kDynamic ? result : local;
-
-    // Row i of L is M h[i], with M the rows of L^-1 so far; it gives row i of
-    // M.
-    for (int i = 0; i < size; ++i) {
-      double l[kCapacity<kSize>];
-      MultiplyLower<kDynamic>(m, i, h + Packed(i, 0), l);
-      const double diagonal = h[Packed(i, i)] + damping[column + i];
-      double pivot = diagonal;
-      for (int j = 0; j < i; ++j) pivot -= l[j] * l[j];
-      // The true pivot is at least the damping. For a point with one view or at
-      // infinity, rounding can take the computed one below that, or below zero.
-      const double least = ::fmax(damping[column + i], DBL_EPSILON * diagonal);
-      const double scale = 1 / ::sqrt(pivot < least ? least : pivot);
-      for (int j = 0; j < i; ++j) {
-        double sum = 0;
-        for (int k = j; k < i; ++k) sum += l[k] * m[Packed(k, j)];
-        m[Packed(i, j)] = -scale * sum;
-      }
-      m[Packed(i, i)] = scale;
-    }
-    MultiplyLower<kSize>(m, size, gradient + column,
-                         whitened_gradient + column);
-    if constexpr (kSize != kDynamic) {
-      for (int k = 0; k < Packed(kSize, 0); ++k) result[k] = m[k];
-    }
-  }
-
-  const std::int32_t* column_begin;
-  int max_size;
-  const double* triangles;
-  const double* damping;
-  const double* gradient;
-  double* inverse_factors;
-  double* whitened_gradient;
-};
 
 // One cell of Z: the sum over its sources of (L^-1 E') F, two rows of them at a
 // time. The lanes share its columns. Reading J and writing Z bound it.
@@ -177,22 +114,6 @@ struct SolveBlock {
   double* y;
 };
 
-// An entry for each cell of F whose row block has a cell of E.
-Entries SelectCouplings(Executor& executor, const CellMatrix::View e,
-                        const CellMatrix::View f) {
-  const int bits = BitsFor(f.num_column_blocks);
-  return SelectEntries(executor, f.num_cells,
-                       [=] CERES_GPU_KERNEL(std::int64_t i) {
-                         const std::int32_t row = f.cell_row_block[i];
-                         if (e.cell_begin[row] == e.cell_begin[row + 1])
-                           return kNoEntry;
-                         return static_cast<std::uint64_t>(
-                                    e.cells[e.cell_begin[row]].column_block)
-                                    << bits |
-                                f.cells[i].column_block;
-                       });
-}
-
 Buffer<CouplingSource> FindSources(Executor& executor, const CellMatrix::View e,
                                    const CellMatrix::View f,
                                    const Entries& entries) {
@@ -209,8 +130,25 @@ Buffer<CouplingSource> FindSources(Executor& executor, const CellMatrix::View e,
 
 }  // namespace
 
+Entries SelectCouplings(Executor& executor, const CellMatrix::View e,
+                        const CellMatrix::View f) {
+  const int bits = BitsFor(f.num_column_blocks);
+  return SelectEntries(executor, f.num_cells,
+                       [=] CERES_GPU_KERNEL(std::int64_t i) {
+                         const std::int32_t row = f.cell_row_block[i];
+                         if (e.cell_begin[row] == e.cell_begin[row + 1])
+                           return kNoEntry;
+                         return static_cast<std::uint64_t>(
+                                    e.cells[e.cell_begin[row]].column_block)
+                                    << bits |
+                                f.cells[i].column_block;
+                       });
+}
+
 SchurEliminator::SchurEliminator(Executor& executor, const Structure& structure)
-    : executor_(executor), structure_(structure) {
+    : executor_(executor),
+      structure_(structure),
+      factors_(executor, structure) {
   const CellMatrix::View& e = structure.e.view;
   const CellMatrix::View& f = structure.f.view;
   const ColumnLayout& columns = structure.columns;
@@ -224,27 +162,18 @@ SchurEliminator::SchurEliminator(Executor& executor, const Structure& structure)
   executor.Zero(z_values_.data() + num_values, kValuePadding * sizeof(double));
   z_transpose_ = TransposeProduct::Create(executor, z_.view,
                                           columns.num_reduced_columns());
-  inverse_factors_ =
-      Allocate<double>(executor, TriangleOffset(columns.num_eliminated_columns,
-                                                columns.max_eliminated_size));
-  whitened_gradient_ =
-      Allocate<double>(executor, columns.num_eliminated_columns);
 }
 
 void SchurEliminator::Eliminate(const NormalEquations& equations,
                                 const double* damping, double* reduced_rhs) {
   const ColumnLayout& columns = structure_.columns;
-  ForEachSized<1>(executor_, columns, columns.num_eliminated_blocks(),
-                  FactorBlock{z().row_begin, columns.max_eliminated_size,
-                              equations.eliminated_blocks().data(), damping,
-                              equations.gradient(), inverse_factors_.data(),
-                              whitened_gradient_.data()});
+  factors_.Update(equations, damping);
   ForEachSized<kLanesPerCell>(
       executor_, columns, z().num_cells,
       FormCoupling{z(), columns.max_eliminated_size, source_begin_.data(),
-                   sources_.data(), equations.jacobian(),
-                   inverse_factors_.data(), z_values_.data()});
-  z_transpose_->Apply(z_values(), whitened_gradient_.data(),
+                   sources_.data(), equations.jacobian(), factors_.inverses(),
+                   z_values_.data()});
+  z_transpose_->Apply(z_values(), factors_.whitened_gradient(),
                       equations.gradient() + columns.num_eliminated_columns,
                       reduced_rhs, nullptr);
 }
@@ -254,7 +183,7 @@ void SchurEliminator::BackSubstitute(double* y) {
   ForEachSized<kLanesPerBlock>(
       executor_, columns, columns.num_eliminated_blocks(),
       SolveBlock{z(), columns.max_eliminated_size, z_values(),
-                 inverse_factors_.data(), whitened_gradient_.data(),
+                 factors_.inverses(), factors_.whitened_gradient(),
                  y + columns.num_eliminated_columns, y});
 }
 

@@ -18,7 +18,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "linear/normal_equations.h"
+#include "linear/block_factors.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 
@@ -27,6 +27,10 @@ struct alignas(16) CouplingSource {
   detail::Placement e_extent;
   std::int64_t f_offset;
 };
+
+// The entries of Z: one for each cell of F whose row block has a cell of E.
+Entries SelectCouplings(Executor& executor, CellMatrix::View e,
+                        CellMatrix::View f);
 
 class SchurEliminator {
  public:
@@ -52,9 +56,7 @@ class SchurEliminator {
   Buffer<CouplingSource> sources_;
   Buffer<double> z_values_;
   std::unique_ptr<TransposeProduct> z_transpose_;
-  // The lower triangles of L^-1, and z.
-  Buffer<double> inverse_factors_;
-  Buffer<double> whitened_gradient_;
+  BlockFactors factors_;
 };
 
 }  // namespace ceres_gpu::internal::CERES_GPU_SIDE

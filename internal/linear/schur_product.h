@@ -24,12 +24,24 @@ struct SchurTarget {
 
   CERES_GPU_INLINE Block Locate(const std::int32_t* column_begin,
                                 std::int32_t i, std::int32_t j) const {
+    if (cells != nullptr) {
+      std::int32_t low = cell_begin[i];
+      for (std::int32_t high = cell_begin[i + 1]; high - low > 1;) {
+        const std::int32_t middle = low + (high - low) / 2;
+        (cells[middle].column_block <= j ? low : high) = middle;
+      }
+      return {values + cells[low].offset(),
+              column_begin[j + 1] - column_begin[j]};
+    }
     return {values + column_begin[i] * leading_dimension + column_begin[j],
             leading_dimension};
   }
 
   double* values;
   std::int64_t leading_dimension;
+  // If not null, S is a CellMatrix with these, and has no leading dimension.
+  const Cell* cells = nullptr;
+  const std::int32_t* cell_begin = nullptr;
 };
 
 class SchurProduct {

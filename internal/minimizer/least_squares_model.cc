@@ -76,13 +76,13 @@ class LeastSquaresModel final : public Model {
         x_(space_.Load()),
         equations_(executor_, structure_),
         damping_(executor_.memory(), structure_.columns.num_columns()),
-        solver_(executor_, options.linear_solver, structure_, equations_,
-                damping_.data()),
         evaluator_(Evaluator::Create(executor_, program, structure_, space_)),
         linearization_(executor_, program, structure_),
         y_(AllocateZeros<double>(executor_, damping_.size())),
         candidate_(executor_.memory(), x_.size()),
-        best_(executor_.memory(), x_.size()) {
+        best_(executor_.memory(), x_.size()),
+        solver_(executor_, options.linear_solver, structure_, equations_,
+                damping_.data()) {
     KeepCurrentAsBest();
     if (options.keep_original || program.evaluation_callback != nullptr) {
       original_ = Buffer<double>(HostMemory(), x_.size());
@@ -247,7 +247,6 @@ class LeastSquaresModel final : public Model {
   Buffer<double> x_;
   NormalEquations equations_;
   Buffer<double> damping_;
-  SchurSolver solver_;
   std::unique_ptr<Evaluator> evaluator_;
   Linearization linearization_;
   Linearization trial_;
@@ -256,6 +255,8 @@ class LeastSquaresModel final : public Model {
   Buffer<double> squared_scales_;
   Buffer<double> candidate_;
   Buffer<double> best_;
+  // After the other large arrays, since it chooses by the memory that is left.
+  SchurSolver solver_;
   // In host memory, so that it outlasts a fault of the device.
   Buffer<double> original_;
   PhaseTime cost_evaluations_;
