@@ -4,7 +4,7 @@ add_library(ceres_gpu_takeover STATIC link_time.cc take_over_solve.cc)
 add_library(ceres_gpu::takeover ALIAS ceres_gpu_takeover)
 ceres_gpu_configure_target(ceres_gpu_takeover)
 set_target_properties(ceres_gpu_takeover PROPERTIES EXPORT_NAME takeover)
-target_link_libraries(ceres_gpu_takeover PUBLIC ceres_gpu)
+target_link_libraries(ceres_gpu_takeover PUBLIC ceres_gpu PRIVATE ${CMAKE_DL_LIBS})
 # The names are those of protocol.h. -u makes the order of libraries not matter.
 set(free_solve _ZN5ceres5SolveERKNS_6Solver7OptionsEPNS_7ProblemEPNS0_7SummaryE)
 set(member_solve _ZN5ceres6Solver5SolveERKNS0_7OptionsEPNS_7ProblemEPNS0_7SummaryE)

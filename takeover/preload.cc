@@ -100,6 +100,11 @@ bool IsOurCeresElseWarn(const void* solve) {
 }  // namespace
 }  // namespace ceres_gpu::takeover
 
+bool* CeresGpuSolvingFlag() {
+  thread_local bool is_solving = false;
+  return &is_solving;
+}
+
 void InterposedSolve(void* solver, const void* options, void* problem,
                      void* summary) {
   namespace takeover = ceres_gpu::takeover;

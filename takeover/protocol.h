@@ -10,18 +10,20 @@
 #include <cstdio>
 #include <cstdlib>
 
-
-// The mangled names of ceres::Solve and ceres::Solver::Solve, which are the same
-// in every version although the layouts of their arguments are not.
+// The mangled names of ceres::Solve and ceres::Solver::Solve, which are the
+// same in every version although the layouts of their arguments are not.
 #define CERES_GPU_FREE_SOLVE \
   "_ZN5ceres5SolveERKNS_6Solver7OptionsEPNS_7ProblemEPNS0_7SummaryE"
 #define CERES_GPU_MEMBER_SOLVE \
   "_ZN5ceres6Solver5SolveERKNS0_7OptionsEPNS_7ProblemEPNS0_7SummaryE"
 
-// Solves with ceres_gpu. The arguments are those of ceres::Solve. Returns false,
-// having done nothing, if the call is ceres_gpu's own forward to Ceres.
+// Solves with ceres_gpu. The arguments are those of ceres::Solve. Returns
+// false, having done nothing, if the call is ceres_gpu's own forward to Ceres.
 extern "C" bool CeresGpuTakeOverSolve(const void* options, void* problem,
                                       void* summary);
+
+// The preloaded library's flag for whether this thread is in a solve.
+extern "C" bool* CeresGpuSolvingFlag();
 
 namespace ceres_gpu::takeover {
 

@@ -1,5 +1,7 @@
 // What runs in place of ceres::Solve in a program that was written for Ceres.
 
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -11,12 +13,19 @@
 namespace ceres_gpu::takeover {
 namespace {
 
-// Set while this thread is inside ceres_gpu::Solve.
-thread_local bool is_solving = false;
+// Set while this thread is inside ceres_gpu::Solve. A relinked program under
+// the launcher has two copies of this file, which must share one flag.
+bool& IsSolving() {
+  static const auto shared_flag =
+      reinterpret_cast<decltype(&CeresGpuSolvingFlag)>(
+          dlsym(RTLD_DEFAULT, "CeresGpuSolvingFlag"));
+  thread_local bool own_flag = false;
+  return shared_flag != nullptr ? *shared_flag() : own_flag;
+}
 
 struct SolvingScope {
-  SolvingScope() { is_solving = true; }
-  ~SolvingScope() { is_solving = false; }
+  SolvingScope() { IsSolving() = true; }
+  ~SolvingScope() { IsSolving() = false; }
 };
 
 std::string Setting(const char* variable) {
@@ -71,7 +80,7 @@ void Report(const Solver::Summary& summary, double seconds) {
 
 bool CeresGpuTakeOverSolve(const void* options, void* problem, void* summary) {
   namespace takeover = ceres_gpu::takeover;
-  if (takeover::is_solving) return false;
+  if (takeover::IsSolving()) return false;
   const takeover::SolvingScope scope;
   const ceres_gpu::internal::Stopwatch stopwatch;
   ceres_gpu::Solver::Summary extended;

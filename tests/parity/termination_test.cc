@@ -102,7 +102,7 @@ TEST_P(Termination, TheParameterToleranceComesBeforeTheFunctionTolerance) {
   for (bool bounded : {false, true}) {
     for (double function_tolerance : {1e-6, 1e3}) {
       ExpectParity(ValleyWith([=](Scene& s) {
-        if (bounded) s.problem.SetParameterLowerBound(s.block(0), 0, -100);
+        if (bounded) s.problem.SetParameterLowerBound(s.block(1), 0, -0.5);
         s.options.parameter_tolerance = 10;
         s.options.function_tolerance = function_tolerance;
       }));
