@@ -50,6 +50,12 @@ class BalParser {
     }
   }
 
+  int Percentage() const {
+    return num_values_ == 0
+               ? 0
+               : static_cast<int>(100 * num_values_ / values_end());
+  }
+
   BalScene Finish() {
     if (num_header_values_ < 3) {
       Fail(
@@ -231,7 +237,8 @@ class BalParser {
 
 }  // namespace
 
-BalScene ReadBalFile(const std::string& path, int num_threads) {
+BalScene ReadBalFile(const std::string& path, int num_threads,
+                     const std::function<void(int)>& on_progress) {
   const auto reader = TextFileReader::Open(path);
   BalParser parser(path, num_threads);
   const std::unique_ptr<char[]> buffer(new char[kBufferBytes]);
@@ -245,6 +252,7 @@ BalScene ReadBalFile(const std::string& path, int num_threads) {
     const int carried =
         last_space == text.rend() ? 0 : last_space - text.rbegin();
     parser.Parse(text.substr(0, text.size() - carried));
+    if (on_progress) on_progress(parser.Percentage());
     std::copy(text.end() - carried, text.end(), buffer.get());
     size = carried + reader->Read(&buffer[carried], kBufferBytes - carried);
     text = {buffer.get(), static_cast<std::size_t>(size)};

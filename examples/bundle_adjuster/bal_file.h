@@ -8,6 +8,7 @@
 #ifndef CERES_GPU_EXAMPLES_BUNDLE_ADJUSTER_BAL_FILE_H_
 #define CERES_GPU_EXAMPLES_BUNDLE_ADJUSTER_BAL_FILE_H_
 
+#include <functional>
 #include <string>
 
 #include "bundle_adjuster/bal_scene.h"
@@ -16,7 +17,9 @@ namespace ceres_gpu::examples {
 
 // Throws std::runtime_error, as "file:line: cause", at the file's first fault.
 // Memory grows with what the file holds, not with what its header promises.
-BalScene ReadBalFile(const std::string& path, int num_threads);
+// `on_progress` hears now and then what percentage has been read.
+BalScene ReadBalFile(const std::string& path, int num_threads,
+                     const std::function<void(int)>& on_progress = nullptr);
 
 // Writes atomically, with the digits that read back exactly.
 void WriteBalFile(const BalScene& scene, const std::string& path,

@@ -1,28 +1,16 @@
 #include "bundle_adjuster/comparison.h"
 
-#include <algorithm>
-#include <cstdio>
 #include <optional>
 #include <stdexcept>
 
 #include "common/json.h"
 #include "common/solver_flags.h"
+#include "platform/format.h"
 
 namespace ceres_gpu::examples {
 namespace {
 
-// printf, to a string. Names are padded apart from this, so a row is short.
-template <class... Values>
-std::string Format(const char* format, Values... values) {
-  char text[512];
-  std::snprintf(text, sizeof(text), format, values...);
-  return text;
-}
-
-std::string Padded(std::string name, int width) {
-  name.resize(std::max<std::size_t>(name.size(), width), ' ');
-  return name;
-}
+using internal::Format;
 
 // A column of milliseconds, with about three digits.
 std::string Time(double seconds, int num_calls = 1) {
@@ -37,12 +25,16 @@ const char* ApiName(Api api) {
   return api == Api::kHost ? "host" : api == Api::kDevice ? "device" : "arrays";
 }
 
+Library LibraryOfStockCeres() {
+  return ceres::IsDenseLinearAlgebraLibraryTypeAvailable(ceres::LAPACK)
+             ? Library::kLapack
+             : Library::kEigen;
+}
+
 void SetLibrary(Library library, Adjustment::Run* run) {
-  if (run->use_stock_ceres && library == Library::kAuto) {
-    run->options.dense_linear_algebra_library_type = BestCpuLibrary();
-  } else {
-    SetLibrary(library, &run->options);
-  }
+  if (run->use_stock_ceres && library == Library::kAuto)
+    library = LibraryOfStockCeres();
+  SetLibrary(library, &run->options);
 }
 
 Adjustment::Run Configure(const std::string& configuration,
@@ -79,17 +71,17 @@ Adjustment::Run Configure(const std::string& configuration,
 }
 
 std::string TableHeading(int name_width) {
-  return Padded("", name_width) +
-         Format(" %5s %4s %3s %12s %7s %7s %7s %7s %7s %7s %7s %6s %7s", "ran",
-                "iter", "jac", "final cost", "set-up", "resid.", "Jacob.",
-                "linear", "elimin.", "reduced", "backsub", "GPU MB", "Solve");
+  return Format("%*s %5s %4s %3s %12s %7s %7s %7s %7s %7s %7s %7s %6s %7s",
+                name_width, "", "ran", "iter", "jac", "final cost", "set-up",
+                "resid.", "Jacob.", "linear", "elimin.", "reduced", "backsub",
+                "GPU MB", "Solve");
 }
 
 std::string TableRow(int name_width, const std::string& name,
                      const Adjustment::Result& result) {
   const Solver::Summary& s = result.summary;
-  return Padded(name, name_width) +
-         Format(" %5s %4d %3d %12.6e", BackendName(s.backend),
+  return Format("%-*s %5s %4d %3d %12.6e", name_width, name.c_str(),
+                BackendName(s.backend),
                 s.iterations.empty() ? 0 : s.iterations.back().iteration,
                 s.num_jacobian_evaluations, s.final_cost) +
          Time(s.preprocessor_time_in_seconds) +

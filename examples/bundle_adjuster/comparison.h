@@ -13,6 +13,9 @@ namespace ceres_gpu::examples {
 // "host", "device" or "arrays".
 const char* ApiName(Api api);
 
+// Stock Ceres's faster library for the CPU: kLapack, if it was built with it.
+Library LibraryOfStockCeres();
+
 // Sets the library of a run, as --dense_linear_algebra_library does.
 void SetLibrary(Library library, Adjustment::Run* run);
 

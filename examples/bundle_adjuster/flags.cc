@@ -183,6 +183,8 @@ Adjustment::Run RunFromFlags() {
     throw std::invalid_argument("--solver=ceres takes --api=host or device");
   if (run.use_stock_ceres && run.options.automatic_linear_solver)
     throw std::invalid_argument("--solver=ceres has no --linear_solver=auto");
+  std::string error;
+  if (!run.options.IsValid(&error)) throw std::invalid_argument(error);
   return run;
 }
 

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <future>
-#include <set>
+#include <optional>
 #include <stdexcept>
 
 #include "bundle_adjuster/bal_file.h"
@@ -19,8 +19,10 @@
 #include "bundle_adjuster/synthetic_scene.h"
 #include "common/json.h"
 #include "common/output_files.h"
+#include "common/progress.h"
 #include "gflags/gflags.h"
 #include "nlohmann/json.hpp"
+#include "platform/format.h"
 #include "platform/stopwatch.h"
 
 DEFINE_string(input, "",
@@ -71,15 +73,6 @@ Usage ProgramUsage() {
   return usage;
 }
 
-void RefuseFlags(std::initializer_list<const char*> flags,
-                 const char* context) {
-  for (const char* flag : flags) {
-    if (FlagIsGiven(flag))
-      throw std::invalid_argument("--" + std::string(flag) +
-                                  " does not go with " + context);
-  }
-}
-
 void CheckFlags() {
   if (FLAGS_input.empty() == FLAGS_synthetic.empty())
     throw std::invalid_argument(
@@ -99,23 +92,28 @@ void CheckFlags() {
     RefuseFlags({"use_quaternions", "use_manifolds", "rotation_sigma",
                  "translation_sigma", "point_sigma"},
                 "a COLMAP model");
+  } else if (const fs::path input = FLAGS_input; input.stem() == "images" ||
+                                                 input.stem() == "points3D" ||
+                                                 input.stem() == "cameras") {
+    if (fs::exists(fs::path(input)
+                       .replace_filename("points3D")
+                       .replace_extension(input.extension())))
+      throw std::invalid_argument(
+          FLAGS_input + " is part of a COLMAP model; give --input its folder");
   }
 }
 
 // Only --output may replace the input, and no output another.
 void CheckPaths() {
-  std::set<fs::path> taken;
-  const auto take = [&](const std::string& path) {
-    return path.empty() || fs::is_other(path) ||
-           taken.insert(fs::weakly_canonical(fs::absolute(path))).second;
-  };
-  take(FLAGS_input);
-  take(FLAGS_output);
+  std::vector<std::string> taken = {FLAGS_input, FLAGS_output};
   for (const std::string& path :
        {FLAGS_report_json, FLAGS_initial_ply, FLAGS_final_ply}) {
     CheckWritable(path);
-    if (!take(path))
-      throw std::invalid_argument(path + " is named by two flags");
+    for (const std::string& other : taken) {
+      if (Overwrites(path, other))
+        throw std::invalid_argument(path + " is named by two flags");
+    }
+    taken.push_back(path);
   }
 }
 
@@ -139,14 +137,19 @@ Adjustment::Run StartBackEnd(Library library, Adjustment::Run run) {
   return run;
 }
 
-std::unique_ptr<Reconstruction> Load(int num_threads) {
+std::unique_ptr<Reconstruction> Load(const std::string& source,
+                                     int num_threads) {
+  Progress progress("Loading " + source);
   if (fs::is_directory(FLAGS_input))
     return MakeColmapReconstruction(ReadColmapModel(FLAGS_input));
   const auto seed = static_cast<std::uint32_t>(FLAGS_random_seed);
   const auto shape = ParseSyntheticShape(FLAGS_synthetic);
+  const auto show_percentage = [&](int percentage) {
+    progress.SetDetail(std::to_string(percentage) + "%");
+  };
   return MakeBalReconstruction(
       shape ? GenerateScene(*shape, seed, num_threads)
-            : ReadBalFile(FLAGS_input, num_threads),
+            : ReadBalFile(FLAGS_input, num_threads, show_percentage),
       {FLAGS_use_quaternions,
        FLAGS_use_manifolds,
        {FLAGS_rotation_sigma, FLAGS_translation_sigma, FLAGS_point_sigma, seed},
@@ -158,19 +161,20 @@ std::unique_ptr<Reconstruction> Load(int num_threads) {
 std::vector<std::string> ConfigurationsToCompare(const Adjustment::Run& run) {
   const Library asked = LibraryFromFlags();
   std::vector<std::string> libraries;
-  if (asked == Library::kAuto || asked == Library::kEigen)
-    libraries.push_back("eigen");
-  if (asked == Library::kAuto || asked == Library::kLapack)
-    libraries.push_back("lapack");
+  const bool takes_any =
+      asked == Library::kAuto ||
+      (asked != Library::kCuda && !FlagIsGiven("dense_linear_algebra_library"));
+  if (takes_any || asked == Library::kEigen) libraries.push_back("eigen");
+  if (takes_any || asked == Library::kLapack) libraries.push_back("lapack");
   if (run.options.dense_linear_algebra_library_type == ceres::CUDA)
     libraries.push_back("cuda");
   std::vector<std::string> precisions = {"fp64", "mixed"};
   if (!run.options.automatic_precision)
     precisions = {precisions[run.options.use_mixed_precision_solves]};
 
-  std::vector<std::string> configurations = {BestCpuLibrary() == ceres::LAPACK
-                                                 ? "ceres/lapack/fp64"
-                                                 : "ceres/eigen/fp64"};
+  std::vector<std::string> configurations = {
+      LibraryOfStockCeres() == Library::kLapack ? "ceres/lapack/fp64"
+                                                : "ceres/eigen/fp64"};
   for (const std::string& library : libraries)
     if (!FlagIsGiven("api"))
       configurations.push_back("host/" + library + "/" + precisions[0]);
@@ -181,6 +185,22 @@ std::vector<std::string> ConfigurationsToCompare(const Adjustment::Run& run) {
   }
   return configurations;
 }
+
+// For a solve that prints no iterations of its own.
+class SolveProgress final : public ceres::IterationCallback {
+ public:
+  explicit SolveProgress(const std::string& name) : progress_(name) {}
+
+  ceres::CallbackReturnType operator()(
+      const ceres::IterationSummary& summary) override {
+    progress_.SetDetail(internal::Format("cost %e after iteration %d",
+                                         summary.cost, summary.iteration));
+    return ceres::SOLVER_CONTINUE;
+  }
+
+ private:
+  Progress progress_;
+};
 
 // Returns whether every solve succeeded.
 bool Compare(const Adjustment::Run& base, Adjustment* adjustment,
@@ -193,6 +213,8 @@ bool Compare(const Adjustment::Run& base, Adjustment* adjustment,
   bool all_succeeded = true;
   for (const std::string& configuration : ConfigurationsToCompare(base)) {
     Adjustment::Run run = Configure(configuration, base);
+    SolveProgress progress(configuration);
+    run.options.callbacks.push_back(&progress);
     SetOrderings(*adjustment, &run);
     adjustment->Restore(start);
     const Adjustment::Result result = adjustment->Solve(run);
@@ -244,7 +266,8 @@ int Main(const std::vector<std::string>&) {
 
   const std::string& source =
       FLAGS_input.empty() ? FLAGS_synthetic : FLAGS_input;
-  const std::unique_ptr<Reconstruction> reconstruction = Load(num_threads);
+  const std::unique_ptr<Reconstruction> reconstruction =
+      Load(source, num_threads);
   const SceneSize size = reconstruction->size();
   std::printf("%s: %s, loaded after %.3f s\n", source.c_str(),
               size.ToString().c_str(), stopwatch.Seconds());
@@ -254,6 +277,7 @@ int Main(const std::vector<std::string>&) {
                  {"num_observations", size.num_observations},
                  {"load_time_in_seconds", stopwatch.Seconds()}};
   if (!FLAGS_output.empty()) reconstruction->CheckWritable(FLAGS_output);
+  std::optional<Progress> progress(std::in_place, "Building the problem");
   if (!FLAGS_initial_ply.empty())
     WritePlyFile(reconstruction->Cloud(), FLAGS_initial_ply, num_threads);
 
@@ -263,6 +287,7 @@ int Main(const std::vector<std::string>&) {
   adjustment.Prepare(flags_run.api, num_threads);
   Adjustment::Run run = started.get();
   if (!FLAGS_compare) SetOrderings(adjustment, &run);
+  progress.reset();
   std::printf("Ready to solve after %.3f s\n", stopwatch.Seconds());
 
   InterruptGuard interrupt;
@@ -270,10 +295,10 @@ int Main(const std::vector<std::string>&) {
   const bool succeeded = FLAGS_compare ? Compare(run, &adjustment, &report)
                                        : SolveOnce(run, &adjustment, &report);
   if (InterruptGuard::Interrupted())
-    std::fprintf(
-        stderr,
-        "bundle_adjuster: interrupted; keeping the best point so far\n");
+    std::fprintf(stderr, "bundle_adjuster: interrupted%s\n",
+                 FLAGS_output.empty() ? "" : "; writing the best point so far");
   if (succeeded) {
+    progress.emplace("Writing the solution");
     reconstruction->Update();
     if (!FLAGS_final_ply.empty())
       WritePlyFile(reconstruction->Cloud(), FLAGS_final_ply, num_threads);

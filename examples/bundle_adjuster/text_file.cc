@@ -82,6 +82,9 @@ class Bzip2Reader final : public TextFileReader {
       const int status = BZ2_bzDecompress(&stream_);
       if (status == BZ_STREAM_END) {
         BZ2_bzDecompressEnd(&stream_);
+      } else if (status == BZ_DATA_ERROR_MAGIC) {
+        throw std::runtime_error(path_ +
+                                 ": the name says bzip2, but the data is not");
       } else if (status != BZ_OK) {
         ThrowCorrupt(path_, /*is_truncated=*/false);
       }

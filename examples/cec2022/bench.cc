@@ -7,6 +7,7 @@
 #include "cec2022/commands.h"
 #include "cec2022/suite_flags.h"
 #include "common/machine_flags.h"
+#include "common/progress.h"
 #include "gflags/gflags.h"
 #include "platform/stopwatch.h"
 #ifdef CERES_GPU_WITH_CUDA
@@ -70,6 +71,7 @@ void Bench(const std::vector<int>& functions) {
     const auto evaluator =
         EvaluatorFromFlags<T>(function, on_gpu ? cec2022::Processor::kCuda
                                                : cec2022::Processor::kCpu);
+    const Progress progress("Timing F" + std::to_string(function));
     std::printf("F%-7d", function);
     std::string error;
     PrintRate([&] {

@@ -1,11 +1,16 @@
 // cec2022 evaluate: one value for each point of a text file.
 
+#include <cmath>
 #include <cstdio>
+#include <limits>
+#include <stdexcept>
 
 #include "cec2022/commands.h"
 #include "cec2022/suite_flags.h"
 #include "common/command_line.h"
+#include "common/progress.h"
 #include "gflags/gflags.h"
+#include "platform/format.h"
 
 DEFINE_string(input, "-",
               "The points, one to a line, with blanks, tabs or commas between "
@@ -22,11 +27,20 @@ void Evaluate(int function) {
   Require(cec2022::ReadPoints(FLAGS_input, FLAGS_dimension, &numbers, &error),
           error);
   Require(!numbers.empty(), "The input holds no points.");
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (std::abs(numbers[i]) <= std::numeric_limits<T>::max()) continue;
+    throw std::runtime_error(internal::Format(
+        "Point %zu holds %g, which is too large for --precision=float.",
+        i / FLAGS_dimension + 1, numbers[i]));
+  }
   const std::vector<T> points(numbers.begin(), numbers.end());
   std::vector<T> values(points.size() / FLAGS_dimension);
-  Require(
-      evaluator->Evaluate(points.data(), values.size(), values.data(), &error),
-      error);
+  {
+    const Progress progress("Evaluating");
+    Require(evaluator->Evaluate(points.data(), values.size(), values.data(),
+                                &error),
+            error);
+  }
   for (const T value : values) std::printf("%.17g\n", value);
 }
 

@@ -2,7 +2,6 @@
 // gpu-benchmarks' binary ones.
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -12,7 +11,9 @@
 #include "cec2022/suite_flags.h"
 #include "common/command_line.h"
 #include "common/output_files.h"
+#include "common/progress.h"
 #include "gflags/gflags.h"
+#include "platform/text_fields.h"
 
 DEFINE_string(output_dir, "", "The folder to write to, which is created.");
 DEFINE_string(format, "text",
@@ -27,11 +28,9 @@ namespace fs = std::filesystem;
 template <typename T>
 std::string Text(const std::vector<T>& numbers, std::size_t row_length) {
   std::string text;
-  char digits[32];
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    text.append(digits,
-                std::to_chars(digits, std::end(digits), numbers[i]).ptr);
-    text += (i + 1) % row_length == 0 ? '\n' : ' ';
+    internal::AppendNumber(numbers[i], (i + 1) % row_length == 0 ? '\n' : ' ',
+                           text);
   }
   return text;
 }
@@ -119,6 +118,7 @@ void RunGenerate() {
     if (InterruptGuard::Interrupted()) return;
     const cec2022::Instance instance =
         SeededInstance(function, FLAGS_dimension);
+    const Progress progress("Writing F" + std::to_string(function));
     if (is_text) {
       AddText(instance, &files);
     } else if (uses_float) {

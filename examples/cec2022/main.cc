@@ -31,12 +31,10 @@ struct Command {
   std::vector<FlagGroup> groups;
 };
 
-bool Takes(const Command& command, const std::string& flag) {
-  return std::any_of(command.groups.begin(), command.groups.end(),
-                     [&](const FlagGroup& group) {
-                       return std::count(group.flags.begin(), group.flags.end(),
-                                         flag) > 0;
-                     });
+bool Takes(const Command& command, const FlagGroup& group) {
+  return std::any_of(
+      command.groups.begin(), command.groups.end(),
+      [&](const FlagGroup& own) { return own.title == group.title; });
 }
 
 int Main(int argc, char** argv) {
@@ -48,7 +46,7 @@ int Main(int argc, char** argv) {
   const FlagGroup evaluate = {"evaluate", {"input"}};
   const FlagGroup solve = {"solve",
                            {"starts", "start_radius", "num_iterations",
-                            "first_block_size", "full_report"}};
+                            "first_block_size", "full_report", "output"}};
   const FlagGroup generate = {"generate",
                               {"output_dir", "format", "overwrite"}};
   const FlagGroup bench = {"bench", {"population", "milliseconds"}};
@@ -57,8 +55,7 @@ int Main(int argc, char** argv) {
                         LinearSolverFlags(), generate, bench},
                        /*takes_arguments=*/true};
 
-  // Standard input is read through std::cin alone, which is slow in step with
-  // C.
+  // Standard input is read through std::cin alone, which stdio would slow.
   std::ios::sync_with_stdio(false);
   SetFlagDefault("linear_solver", "dense_normal_cholesky");
   return RunProgram(argc, argv, usage, [&](const auto& arguments) {
@@ -73,10 +70,7 @@ int Main(int argc, char** argv) {
         commands.count(name) > 0,
         "Name one command: evaluate, solve, generate or bench. See --help.");
     for (const FlagGroup& group : usage.groups) {
-      for (const std::string& flag : group.flags) {
-        Require(!FlagIsGiven(flag.c_str()) || Takes(commands.at(name), flag),
-                "--" + flag + " does not apply to " + name + ".");
-      }
+      if (!Takes(commands.at(name), group)) RefuseFlags(group.flags, name);
     }
     commands.at(name).run();
     return 0;

@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <cstdio>
 #include <set>
+#include <utility>
 
 #include "cec2022/commands.h"
 #include "cec2022/suite_flags.h"
 #include "ceres_gpu/cec2022_cost_function.h"
 #include "ceres_gpu/solver.h"
+#include "common/output_files.h"
+#include "common/progress.h"
 #include "common/solver_flags.h"
 #include "gflags/gflags.h"
+#include "platform/format.h"
+#include "platform/text_fields.h"
 
 DEFINE_int32(starts, 30, "The number of starting points for each function.");
 DEFINE_double(start_radius, 0,
@@ -20,6 +25,9 @@ DEFINE_int32(first_block_size, 0,
              "The size of the block that a Schur solver eliminates. 0 takes "
              "min(D / 2, 32).");
 DEFINE_bool(full_report, false, "Print the report of each best solve.");
+DEFINE_string(output, "",
+              "Where to write each function's best point, as a line that "
+              "evaluate reads.");
 
 namespace ceres_gpu::examples {
 namespace {
@@ -32,6 +40,9 @@ Solver::Options OptionsFromFlags() {
   RequireAtLeast("starts", FLAGS_starts, 1);
   RequireAtLeast("num_iterations", FLAGS_num_iterations, 0);
   Require(FLAGS_start_radius >= 0, "--start_radius must be at least 0.");
+  Require(!UsesFloat() || UsesBinaryFiles(),
+          "solve computes in double; --precision=float only gives the type of "
+          "binary files.");
   Solver::Options options;
   ApplySolverFlags(&options);
   SetLibrary(LibraryFromFlags(), &options);
@@ -44,9 +55,15 @@ Solver::Options OptionsFromFlags() {
   return options;
 }
 
-// One summary for each start, the lowest error first.
-std::vector<Solver::Summary> SolveFromEachStart(int function,
-                                                Solver::Options options) {
+struct Outcome {
+  // One for each start, the lowest error first.
+  std::vector<Solver::Summary> summaries;
+  // A line of text.
+  std::string best_point;
+};
+
+// After Ctrl-C, the start that is under way is the last.
+Outcome SolveFromEachStart(int function, Solver::Options options) {
   const cec2022::Instance instance = InstanceFromFlags(function);
   const bool split = ceres::IsSchurType(options.linear_solver_type);
   Require(split || FLAGS_first_block_size == 0,
@@ -60,7 +77,11 @@ std::vector<Solver::Summary> SolveFromEachStart(int function,
 
   std::vector<double> starts = RandomPoints(FLAGS_starts);
   std::vector<Solver::Summary> summaries;
+  Progress progress("Solving F" + std::to_string(function));
   for (std::size_t at = 0; at < starts.size(); at += instance.dimension) {
+    if (at > 0 && InterruptGuard::Interrupted()) break;
+    progress.SetDetail(internal::Format("start %zu of %d", summaries.size() + 1,
+                                        FLAGS_starts));
     double* x = &starts[at];
     for (int i = 0; FLAGS_start_radius > 0 && i < instance.dimension; ++i) {
       x[i] = std::clamp(
@@ -81,10 +102,23 @@ std::vector<Solver::Summary> SolveFromEachStart(int function,
     std::fprintf(stderr, "F%d, start %zu: %s\n", function, summaries.size(),
                  summary.message.c_str());
   }
+
+  // A solve that broke down has put x back, so its point is the last choice.
+  const auto best =
+      std::min_element(summaries.begin(), summaries.end(),
+                       [](const auto& a, const auto& b) {
+                         return std::pair(!a.IsSolutionUsable(), a.final_cost) <
+                                std::pair(!b.IsSolutionUsable(), b.final_cost);
+                       }) -
+      summaries.begin();
+  std::string point;
+  for (int i = 0; i < instance.dimension; ++i)
+    internal::AppendNumber(starts[best * instance.dimension + i], ' ', point);
   std::stable_sort(
       summaries.begin(), summaries.end(),
       [](const auto& a, const auto& b) { return a.final_cost < b.final_cost; });
-  return summaries;
+  return {std::move(summaries),
+          point + "# F" + std::to_string(function) + '\n'};
 }
 
 struct Phase {
@@ -151,13 +185,17 @@ void PrintRow(int function, const std::vector<Solver::Summary>& summaries,
 
 void RunSolve() {
   const std::vector<int> functions = FunctionsFromFlags();
-  const Solver::Options options = OptionsFromFlags();
+  Solver::Options options = OptionsFromFlags();
+  CheckWritable(FLAGS_output);
+  InterruptGuard interrupt;
+  options.callbacks.push_back(&interrupt);
   const std::vector<Phase> phases = PhasesOf(options);
   std::set<std::string> places;
   std::string reports;
+  std::string best_points;
   for (const int function : functions) {
-    const std::vector<Solver::Summary> summaries =
-        SolveFromEachStart(function, options);
+    const auto [summaries, best_point] = SolveFromEachStart(function, options);
+    best_points += best_point;
     if (places.empty()) PrintHeader(phases);
     PrintRow(function, summaries, phases);
     for (const Solver::Summary& summary : summaries) {
@@ -168,7 +206,13 @@ void RunSolve() {
     if (FLAGS_full_report) {
       reports += "\nF" + std::to_string(function) + summaries[0].FullReport();
     }
+    if (InterruptGuard::Interrupted()) {
+      std::fprintf(stderr, "cec2022: interrupted in start %zu of F%d\n",
+                   summaries.size(), function);
+      break;
+    }
   }
+  if (!FLAGS_output.empty()) WriteFileAtomically(FLAGS_output, best_points);
   for (const std::string& place : places) {
     std::printf("Solved on %s\n", place.c_str());
   }

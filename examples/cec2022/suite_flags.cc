@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include <charconv>
 #include <cmath>
 #include <iostream>
 #include <random>
@@ -10,8 +9,10 @@
 
 #include "common/command_line.h"
 #include "common/machine_flags.h"
+#include "common/progress.h"
 #include "gflags/gflags.h"
 #include "platform/memory.h"
+#include "platform/text_fields.h"
 
 DEFINE_string(function, "all",
               "A function from 1 to 12, several with commas between, or all.");
@@ -55,22 +56,18 @@ std::vector<int> FunctionsFromFlags() {
     return functions;
   }
   for (const std::string& word : Split(FLAGS_function, ',')) {
-    const char* end = word.data() + word.size();
     const bool has_letter = word[0] == 'F' || word[0] == 'f';
-    int function = 0;
-    const auto result =
-        std::from_chars(word.data() + has_letter, end, function);
-    if (result.ec != std::errc() || result.ptr != end) {
-      ThrowBadFlag("function", word);
-    }
-    Require(cec2022::IsDefined(function, FLAGS_dimension, &error), error);
-    functions.push_back(function);
+    const auto function = internal::ParseNumber<int>(word.substr(has_letter));
+    if (!function) ThrowBadFlag("function", word);
+    Require(cec2022::IsDefined(*function, FLAGS_dimension, &error), error);
+    functions.push_back(*function);
   }
   if (functions.empty()) ThrowBadFlag("function", "");
   return functions;
 }
 
 cec2022::Instance SeededInstance(int function, int dimension) {
+  const Progress progress("Making the data of F" + std::to_string(function));
   cec2022::Instance instance;
   std::string error;
   Require(cec2022::MakeSeededInstance(function, dimension, FLAGS_seed,
@@ -82,10 +79,8 @@ cec2022::Instance SeededInstance(int function, int dimension) {
 cec2022::Instance InstanceFromFlags(int function) {
   cec2022::Instance instance;
   std::string error;
-  if (FlagIsGiven("matrix_file") || FlagIsGiven("shift_file") ||
-      FlagIsGiven("shuffle_file")) {
-    Require(!FlagIsGiven("data_dir"),
-            "Name either --data_dir or binary files, not both.");
+  if (UsesBinaryFiles()) {
+    RefuseFlags({"data_dir"}, "binary files");
     const auto read = UsesFloat() ? cec2022::ReadBinaryInstance<float>
                                   : cec2022::ReadBinaryInstance<double>;
     Require(read(function, FLAGS_dimension,
@@ -93,6 +88,7 @@ cec2022::Instance InstanceFromFlags(int function) {
                  &instance, &error),
             error);
   } else if (FlagIsGiven("data_dir")) {
+    const Progress progress("Reading " + FLAGS_data_dir);
     Require(cec2022::ReadOfficialInstance(function, FLAGS_dimension,
                                           FLAGS_data_dir, &instance, &error),
             error);
@@ -106,6 +102,11 @@ cec2022::Instance InstanceFromFlags(int function) {
   return instance;
 }
 
+bool UsesBinaryFiles() {
+  return FlagIsGiven("matrix_file") || FlagIsGiven("shift_file") ||
+         FlagIsGiven("shuffle_file");
+}
+
 bool UsesFloat() {
   return ParseChoice<bool>("precision", FLAGS_precision,
                            {{"float", true}, {"double", false}});
@@ -113,9 +114,9 @@ bool UsesFloat() {
 
 cec2022::Processor ProcessorFromFlags() {
   const Library library = LibraryFromFlags();
-  return library == Library::kAuto   ? cec2022::Processor::kAuto
-         : library == Library::kCuda ? cec2022::Processor::kCuda
-                                     : cec2022::Processor::kCpu;
+  if (library == Library::kAuto) return cec2022::Processor::kAuto;
+  return ResolveLibrary(library) == ceres::CUDA ? cec2022::Processor::kCuda
+                                                : cec2022::Processor::kCpu;
 }
 
 std::vector<double> RandomPoints(std::int64_t count) {

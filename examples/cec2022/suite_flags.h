@@ -24,6 +24,9 @@ std::vector<int> FunctionsFromFlags();
 cec2022::Instance InstanceFromFlags(int function);
 cec2022::Instance SeededInstance(int function, int dimension);
 
+// Whether the flags name gpu-benchmarks' files.
+bool UsesBinaryFiles();
+
 // Whether --precision is float.
 bool UsesFloat();
 

@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <iostream>
@@ -13,13 +12,14 @@
 #include "ceres/version.h"
 #include "gflags/gflags.h"
 #include "glog/logging.h"
+#include "platform/wrap.h"
+
+DEFINE_bool(h, false, "Short for --help.");
 
 namespace ceres_gpu::examples {
 namespace {
 
 void PrintFlag(const std::string& name) {
-  constexpr std::size_t kWidth = 80;
-  const std::string indent(5, ' ');
   const auto flag = gflags::GetCommandLineFlagInfoOrDie(name.c_str());
   std::cout << "  --" << name;
   if (flag.type == "double") {
@@ -27,13 +27,7 @@ void PrintFlag(const std::string& name) {
   } else if (flag.default_value != "false") {
     std::cout << '=' << flag.default_value;
   }
-  std::string line = indent;
-  for (const std::string& word : Split(flag.description, ' ')) {
-    if (line.size() + 1 + word.size() > kWidth)
-      std::cout << '\n' << std::exchange(line, indent);
-    line += ' ' + word;
-  }
-  std::cout << '\n' << line << '\n';
+  std::cout << '\n' << internal::Wrap("     ", flag.description);
 }
 
 void PrintHelp(const Usage& usage) {
@@ -58,7 +52,7 @@ int RunProgram(
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     int status = 0;
-    if (FlagIsGiven("help") || FlagIsGiven("helpshort") ||
+    if (FLAGS_h || FlagIsGiven("help") || FlagIsGiven("helpshort") ||
         FlagIsGiven("helpfull")) {
       PrintHelp(usage);
     } else if (FlagIsGiven("version")) {
@@ -87,6 +81,14 @@ void SetFlagDefault(const char* flag, const char* value) {
 
 bool FlagIsGiven(const char* flag) {
   return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
+}
+
+void RefuseFlags(const std::vector<std::string>& flags,
+                 const std::string& context) {
+  for (const std::string& flag : flags) {
+    if (FlagIsGiven(flag.c_str()))
+      throw std::invalid_argument("--" + flag + " does not go with " + context);
+  }
 }
 
 std::vector<std::string> Split(const std::string& text, char separator) {

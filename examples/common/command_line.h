@@ -38,6 +38,11 @@ void SetFlagDefault(const char* flag, const char* value);
 // Whether the command line names this flag.
 bool FlagIsGiven(const char* flag);
 
+// Throws std::invalid_argument if the command line names one of these flags,
+// which have no effect with `context`.
+void RefuseFlags(const std::vector<std::string>& flags,
+                 const std::string& context);
+
 // The parts of `text` between separators; none for an empty text.
 std::vector<std::string> Split(const std::string& text, char separator);
 

@@ -1,5 +1,7 @@
 #include "common/interrupt.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -17,6 +19,13 @@ std::array<struct sigaction, kSignals.size()> previous_actions;
 std::atomic<int> noted_signal = 0;
 std::atomic<std::int64_t> noted_at_ms = 0;
 
+// The list only grows, so a handler can walk it on any thread at any time.
+struct Temporary {
+  std::string path;
+  const Temporary* next;
+};
+std::atomic<const Temporary*> temporaries = nullptr;
+
 void NoteSignal(int signal) {
   // Programs such as timeout(1) send one request as two signals.
   constexpr std::int64_t kSameRequestMs = 1000;
@@ -25,8 +34,13 @@ void NoteSignal(int signal) {
   const std::int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
   std::int64_t first_ms = 0;
   if (noted_at_ms.compare_exchange_strong(first_ms, now_ms)) {
+    // Ctrl-C ends a reader such as tee(1) too. That must not stop the saving.
+    std::signal(SIGPIPE, SIG_IGN);
     noted_signal = signal;
   } else if (now_ms - first_ms >= kSameRequestMs) {
+    for (const Temporary* file = temporaries; file != nullptr;
+         file = file->next)
+      unlink(file->path.c_str());
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }
@@ -55,6 +69,10 @@ InterruptGuard::~InterruptGuard() {
 }
 
 bool InterruptGuard::Interrupted() { return noted_signal != 0; }
+
+void InterruptGuard::RemoveAtSecondSignal(const std::string& path) {
+  temporaries = new Temporary{path, temporaries};
+}
 
 ceres::CallbackReturnType InterruptGuard::operator()(
     const ceres::IterationSummary&) {

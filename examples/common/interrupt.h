@@ -3,6 +3,8 @@
 #ifndef CERES_GPU_EXAMPLES_COMMON_INTERRUPT_H_
 #define CERES_GPU_EXAMPLES_COMMON_INTERRUPT_H_
 
+#include <string>
+
 #include "ceres/iteration_callback.h"
 
 namespace ceres_gpu::examples {
@@ -21,6 +23,10 @@ class InterruptGuard final : public ceres::IterationCallback {
   ~InterruptGuard() override;
 
   static bool Interrupted();
+
+  // Names a temporary file for that second signal to remove, if it is still
+  // there by then.
+  static void RemoveAtSecondSignal(const std::string& path);
 
   ceres::CallbackReturnType operator()(
       const ceres::IterationSummary& summary) override;

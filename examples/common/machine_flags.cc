@@ -3,16 +3,17 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
 #include "ceres_gpu/device.h"
 #include "gflags/gflags.h"
 #include "platform/parallel_for.h"
+#include "platform/text_fields.h"
 
-DEFINE_string(dense_linear_algebra_library, "auto",
-              "cuda (the GPU, or an error), eigen or lapack (the CPU), or auto "
-              "(the GPU if there is one and the problem gains from it).");
+DEFINE_string(
+    dense_linear_algebra_library, "auto",
+    "cuda (the GPU, or an error), eigen or lapack (the CPU), or auto "
+    "(the GPU if there is one and the problem gains from it, or else eigen).");
 DEFINE_string(
     device, "auto",
     "One of cpu, cuda (the GPU that CERES_GPU_DEVICE names, or else the "
@@ -43,11 +44,8 @@ Library LibraryFromFlags() {
   const bool wants_gpu =
       DeviceFromFlags() != kDefaultDevice || DeviceIs("cuda");
   if (!wants_gpu && !DeviceIs("cpu")) return library;
-  if (library == Library::kAuto) {
-    if (wants_gpu) return Library::kCuda;
-    return BestCpuLibrary() == ceres::LAPACK ? Library::kLapack
-                                             : Library::kEigen;
-  }
+  if (library == Library::kAuto)
+    return wants_gpu ? Library::kCuda : Library::kEigen;
   if (wants_gpu != (library == Library::kCuda)) {
     throw std::invalid_argument("--device=" + FLAGS_device +
                                 " contradicts --dense_linear_algebra_library=" +
@@ -59,12 +57,9 @@ Library LibraryFromFlags() {
 int DeviceFromFlags() {
   if (DeviceIs("auto") || DeviceIs("cpu") || DeviceIs("cuda"))
     return kDefaultDevice;
-  int device = 0;
-  const char* const end = FLAGS_device.data() + FLAGS_device.size();
-  const auto [stop, error] = std::from_chars(FLAGS_device.data(), end, device);
-  if (error != std::errc() || stop != end || device < kDefaultDevice)
-    ThrowBadFlag("device", FLAGS_device);
-  return device;
+  const std::optional<int> device = internal::ParseNumber<int>(FLAGS_device);
+  if (!device || *device < kDefaultDevice) ThrowBadFlag("device", FLAGS_device);
+  return *device;
 }
 
 int ThreadsFromFlags() {
@@ -74,23 +69,18 @@ int ThreadsFromFlags() {
   return std::min(FLAGS_num_threads, internal::HardwareThreads());
 }
 
-ceres::DenseLinearAlgebraLibraryType BestCpuLibrary() {
-  return ceres::IsDenseLinearAlgebraLibraryTypeAvailable(ceres::LAPACK)
-             ? ceres::LAPACK
-             : ceres::EIGEN;
-}
-
 ceres::DenseLinearAlgebraLibraryType ResolveLibrary(Library library) {
   if (library == Library::kEigen) return ceres::EIGEN;
   if (library == Library::kLapack) return ceres::LAPACK;
   if (library == Library::kAuto)
-    return ListDevices().empty() ? BestCpuLibrary() : ceres::CUDA;
+    return ListDevices().empty() ? ceres::EIGEN : ceres::CUDA;
   std::string error;
   if (!WarmUpDevice(DeviceFromFlags(), &error)) {
     throw std::runtime_error(
         "cannot use the GPU: " + error +
-        "\nTo run on the CPU, pass --dense_linear_algebra_library=lapack (or "
-        "eigen) and no --device; auto takes a GPU only where there is one.");
+        "\nTo run on the CPU, set --device and "
+        "--dense_linear_algebra_library to auto, their default, which takes a "
+        "GPU only where there is one.");
   }
   return ceres::CUDA;
 }

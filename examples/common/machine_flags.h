@@ -20,14 +20,11 @@ int DeviceFromFlags();
 // At least 1.
 int ThreadsFromFlags();
 
-// What `library` comes to on this machine. kAuto is CUDA if there is a GPU and
-// otherwise the faster library of the CPU. kCuda starts the
-// GPU, and throws std::runtime_error, saying how to run without it, if that
-// fails.
+// What `library` comes to on this machine. kAuto is CUDA if there is a GPU, and
+// otherwise EIGEN, whose threaded Cholesky is the faster of the CPU's two.
+// kCuda starts the GPU, and throws std::runtime_error, saying how to run
+// without it, if that fails.
 ceres::DenseLinearAlgebraLibraryType ResolveLibrary(Library library);
-
-// The faster library of the CPU among those that Ceres was built with.
-ceres::DenseLinearAlgebraLibraryType BestCpuLibrary();
 
 }  // namespace ceres_gpu::examples
 

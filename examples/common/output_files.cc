@@ -28,6 +28,7 @@ OutputFile::OutputFile(std::string path)
   temporary_ = fs::path(destination_)
                    .replace_filename(".ceres_gpu-" +
                                      std::to_string(std::random_device()()));
+  InterruptGuard::RemoveAtSecondSignal(temporary_);
   file_.reset(std::fopen(temporary_.c_str(), "wbx"));
   Check(file_ != nullptr);
   if (exists) fchmod(fileno(file_.get()), existing.st_mode & ACCESSPERMS);
@@ -73,6 +74,14 @@ void CheckWritable(const std::string& path) {
   // Opening and closing a pipe would end its reader's input.
   std::error_code ignored;
   if (!path.empty() && !fs::is_fifo(path, ignored)) OutputFile trial(path);
+}
+
+bool Overwrites(const std::string& output, const std::string& other) {
+  std::error_code error;
+  if (output.empty() || other.empty() || fs::is_other(output, error))
+    return false;
+  const fs::path target = fs::weakly_canonical(fs::absolute(output), error);
+  return !error && target == fs::weakly_canonical(fs::absolute(other), error);
 }
 
 }  // namespace ceres_gpu::examples

@@ -44,6 +44,10 @@ void WriteFileAtomically(const std::string& path, std::string_view contents);
 // empty path, the default of an output flag, passes.
 void CheckWritable(const std::string& path);
 
+// Whether writing to `output` would replace `other`, or what goes there. Empty
+// paths, devices and pipes never do.
+bool Overwrites(const std::string& output, const std::string& other);
+
 }  // namespace ceres_gpu::examples
 
 #endif  // CERES_GPU_EXAMPLES_COMMON_OUTPUT_FILES_H_

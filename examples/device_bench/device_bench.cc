@@ -16,25 +16,17 @@ constexpr char kSynopsis[] =
     "  device_bench run --output FILE.json [--max_seconds N]\n"
     "  device_bench report [FILE.json...] [--html OUT.html] [--csv OUT.csv]";
 
-void RefuseFlags(const examples::FlagGroup& group, const std::string& command) {
-  for (const std::string& flag : group.flags) {
-    if (examples::FlagIsGiven(flag.c_str()))
-      throw std::invalid_argument("'" + command + "' has no --" + flag +
-                                  "; see --help");
-  }
-}
-
 int Dispatch(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments[0];
   if (command == "run") {
-    RefuseFlags(bench::ReportFlags(), command);
+    examples::RefuseFlags(bench::ReportFlags().flags, command);
     if (arguments.size() > 1) {
       throw std::invalid_argument("unexpected argument '" + arguments[1] +
                                   "'; name the file with --output");
     }
     bench::RunCommand();
   } else if (command == "report") {
-    RefuseFlags(bench::RunFlags(), command);
+    examples::RefuseFlags(bench::RunFlags().flags, command);
     bench::ReportCommand({arguments.begin() + 1, arguments.end()});
   } else {
     throw std::invalid_argument(

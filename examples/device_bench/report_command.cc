@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <iostream>
 #include <list>
 #include <stdexcept>
@@ -19,20 +18,12 @@ DEFINE_bool(
 namespace ceres_gpu::device_bench {
 namespace {
 
+using examples::Overwrites;
+
 // The files in reference/.
 constexpr const char* kReferenceResults[] = {
 #include "reference.inc"
 };
-
-// Whether writing to the first would replace the second, or what goes there.
-bool Overwrites(const std::string& output, const std::string& other) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  if (output.empty() || other.empty() || fs::is_other(output, ignored))
-    return false;
-  return fs::weakly_canonical(fs::absolute(output), ignored) ==
-         fs::weakly_canonical(fs::absolute(other), ignored);
-}
 
 }  // namespace
 

@@ -14,6 +14,7 @@
 #include "cec2022/plan.h"
 #include "cec2022/report_errors.h"
 #include "ceres_gpu/cec2022_instance.h"
+#include "platform/memory.h"
 
 namespace ceres_gpu::cec2022 {
 namespace {
@@ -47,6 +48,11 @@ class RawFile {
                         " bytes, and " + std::to_string(count) + " " +
                         TypeName<T>() + "s take " +
                         std::to_string(count * sizeof(T)));
+    }
+    if (static_cast<double>(count) * (sizeof(T) + sizeof(double)) >
+        static_cast<double>(internal::HostMemoryBytes())) {
+      Reject(path_, "its " + std::to_string(count) +
+                        " numbers do not fit in the memory");
     }
     std::vector<T> numbers(count);
     file_.seekg(0);

@@ -1,9 +1,9 @@
 // Text files of numbers: the organisers' data, and lists of points.
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <cstdio>
 #include <filesystem>
 #include <iostream>
 #include <string_view>
@@ -14,11 +14,16 @@
 #include "cec2022/plan.h"
 #include "cec2022/report_errors.h"
 #include "ceres_gpu/cec2022_instance.h"
+#include "platform/memory.h"
+#include "platform/text_fields.h"
 
 namespace ceres_gpu::cec2022 {
 namespace {
 
-// Reads the lines that hold numbers. "# " begins a comment.
+// Ample for a row of kMaxDimension numbers.
+constexpr std::size_t kMaxLineBytes = 4 << 20;
+
+// Reads the lines that hold numbers. A # and a blank begin a comment.
 class RowReader {
  public:
   explicit RowReader(const std::string& path)
@@ -53,19 +58,21 @@ class RowReader {
  private:
   // A line ends with LF, CR LF or CR.
   bool NextLine() {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (unread_.empty()) {
-      if (!std::getline(input_, text_)) {
-        if (input_.bad()) Reject(name_, "reading failed");
-        return false;
+    std::streambuf& bytes = *input_.rdbuf();
+    if (bytes.sgetc() == EOF) return false;
+    ++line_;
+    text_.clear();
+    int c = 0;
+    while ((c = bytes.sbumpc()) != EOF && c != '\n' && c != '\r') {
+      if (text_.size() == kMaxLineBytes) {
+        Reject(Place(), "the line is longer than the limit of " +
+                            std::to_string(kMaxLineBytes >> 20) + " MiB");
       }
-      unread_ = text_;
+      text_ += c == '\t' ? ' ' : static_cast<char>(c);
     }
-    if (++line_ == 1 && unread_.substr(0, 3) == kByteOrderMark) {
-      unread_.remove_prefix(3);
-    }
-    const std::string_view line = unread_.substr(0, unread_.find('\r'));
-    unread_.remove_prefix(std::min(line.size() + 1, unread_.size()));
+    if (c == '\r' && bytes.sgetc() == '\n') bytes.sbumpc();
+    text_ += ' ';
+    const std::string_view line = internal::WithoutByteOrderMark(text_);
     // Without the blank, a spreadsheet's #VALUE! would hide its row.
     Parse(line.substr(0, line.find("# ")));
     return true;
@@ -73,9 +80,7 @@ class RowReader {
 
   void Parse(std::string_view line) {
     const auto is_mark = [](char c) { return c == ',' || c == ';'; };
-    const auto is_separator = [&](char c) {
-      return c == ' ' || c == '\t' || is_mark(c);
-    };
+    const auto is_separator = [&](char c) { return c == ' ' || is_mark(c); };
     const char* const end = line.data() + line.size();
     char first_separator = 0;
     for (const char* gap = line.data();;) {
@@ -93,34 +98,27 @@ class RowReader {
                "with a point");
       }
       gap = std::find_if(field, end, is_separator);
-      row_.push_back(ParseNumber(field, gap));
+      row_.push_back(
+          ParseField({field, static_cast<std::size_t>(gap - field)}));
     }
   }
 
-  double ParseNumber(const char* begin, const char* end) const {
-    constexpr std::ptrdiff_t kMaxQuoted = 40;
-    if (end - begin > 2 && *begin == '"' && end[-1] == '"') {
-      ++begin;
-      --end;
+  double ParseField(std::string_view field) const {
+    if (field.size() > 2 && field.front() == '"' && field.back() == '"') {
+      field = field.substr(1, field.size() - 2);
     }
-    const bool has_plus = end - begin > 1 && begin[0] == '+' && begin[1] != '-';
-    double number = 0;
-    const auto [stop, error] = std::from_chars(begin + has_plus, end, number);
-    if (error != std::errc() || stop != end || !std::isfinite(number)) {
-      std::string field(begin, std::min(end - begin, kMaxQuoted));
-      std::replace_if(
-          field.begin(), field.end(), [](char c) { return c < ' ' || c > '~'; },
-          '?');
-      Reject(Place(), "\"" + field + "\" is not a finite number");
-    }
-    return number;
+    if (const auto number = internal::ParseNumber<double>(field))
+      return *number;
+    const bool may_be_heading = line_ == 1 && row_.empty();
+    Reject(Place(),
+           internal::Unexpected("a finite number", field) +
+               (may_be_heading ? "; start a heading with \"# \"" : ""));
   }
 
   std::string name_;
   std::ifstream file_;
   std::istream& input_;
   std::string text_;
-  std::string_view unread_;
   std::int64_t line_ = 0;
   std::vector<double> row_;
 };
@@ -151,6 +149,7 @@ std::vector<int> ReadShuffle(const std::string& path, int dimension) {
       }
       shuffle.push_back(static_cast<int>(index));
     }
+    if (shuffle.size() > kMaxDimension) break;
   }
   CheckShuffle(shuffle, dimension, path);
   return shuffle;
@@ -192,8 +191,15 @@ bool ReadPoints(const std::string& path, int dimension,
   return ReportErrors(error, [&] {
     RowReader reader(path);
     std::vector<double> numbers;
+    // A vector that grows holds three times its contents for a moment.
+    const std::size_t max_bytes = internal::HostMemoryBytes() / 4;
     while (reader.Next()) {
       reader.AppendRow(dimension, /*may_be_longer=*/false, &numbers);
+      if (numbers.size() * sizeof(double) > max_bytes) {
+        Reject(reader.Place(),
+               "the points take more than a quarter of the memory; split the "
+               "file");
+      }
     }
     *points = std::move(numbers);
   });

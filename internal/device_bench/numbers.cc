@@ -1,7 +1,8 @@
 #include "device_bench/numbers.h"
 
 #include <cmath>
-#include <cstdio>
+
+#include "platform/format.h"
 
 namespace ceres_gpu::device_bench {
 
@@ -11,9 +12,7 @@ std::string FormatNumber(double value) {
   constexpr double kTooLong = 1e15;
   if (value >= kWhole && value < kTooLong)
     return FormatCount(std::llround(value));
-  char text[32];
-  std::snprintf(text, sizeof(text), "%#.3g", value);
-  return text;
+  return internal::Format("%#.3g", value);
 }
 
 std::string FormatCount(std::int64_t count) {
@@ -39,10 +38,7 @@ std::string FormatCell(const SummaryData::Cell& cell, Unit unit) {
 }
 
 std::string FormatScore(std::optional<double> score) {
-  if (!score) return "-";
-  char text[32];
-  std::snprintf(text, sizeof(text), "%.3f", *score);
-  return text;
+  return score ? internal::Format("%.3f", *score) : "-";
 }
 
 }  // namespace ceres_gpu::device_bench

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <limits>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
@@ -20,8 +21,9 @@ using Json = nlohmann::json;
 
 constexpr char kFormat[] = "ceres_gpu device_bench";
 
-// Far beyond any run. They bound the summary, which is devices x columns.
-constexpr std::size_t kMaxFileBytes = 16 << 20;
+// Far beyond any run. They bound the summary, which is devices x columns, and
+// the parser, which can take 80 bytes for each byte of a file.
+constexpr std::size_t kMaxFileBytes = 4 << 20;
 constexpr std::size_t kMaxDevices = 64;
 constexpr std::size_t kMaxSeries = 256;
 constexpr std::size_t kMaxSamples = 256;
@@ -72,7 +74,8 @@ class Field {
       if (strcasecmp(Text().c_str(), ToString(choice)) == 0) return choice;
       names += (names.empty() ? "" : ", ") + std::string(ToString(choice));
     }
-    Refuse("one of " + names);
+    Refuse("one of " + names + ", not " +
+           json_.dump(-1, ' ', /*ensure_ascii=*/true));
   }
 
   template <class T>
@@ -225,6 +228,8 @@ bool ParseResults(std::string_view json, MachineResults* results,
     return Fail("not JSON in UTF-8:" + text.substr(text.find(']') + 1), error);
   } catch (const std::invalid_argument& failure) {
     return Fail(failure.what(), error);
+  } catch (const std::bad_alloc&) {
+    return Fail("out of memory", error);
   }
 }
 

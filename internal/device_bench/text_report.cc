@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <sstream>
 
 #include "device_bench/catalog.h"
 #include "device_bench/numbers.h"
 #include "device_bench/report.h"
+#include "platform/wrap.h"
 
 namespace ceres_gpu::device_bench {
 namespace {
@@ -73,17 +73,8 @@ std::string OtherTasks(const Report& report) {
   return table.size() == 1 ? "" : "\n" + Align(table);
 }
 
-std::string Wrap(const std::string& paragraph) {
-  constexpr std::size_t kWidth = 80;
-  std::string text;
-  std::string line = "  -";
-  std::istringstream words(paragraph);
-  for (std::string word; words >> word; line += ' ' + word) {
-    if (line.size() + 1 + word.size() <= kWidth) continue;
-    text += line + '\n';
-    line = "   ";
-  }
-  return text + line + '\n';
+std::string Bullet(const std::string& text) {
+  return internal::Wrap("  -", text);
 }
 
 std::string Failures(const Report& report) {
@@ -92,10 +83,10 @@ std::string Failures(const Report& report) {
     for (const Series& series : report.device(row).series) {
       for (const Sample& sample : series.samples) {
         if (sample.failure.empty()) continue;
-        text += Wrap(Printable(row.label + ", " + SeriesName(series) + ", " +
-                               FormatCount(sample.size) + " " +
-                               FindTask(series.function).size_name + ": " +
-                               sample.failure));
+        text += Bullet(Printable(row.label + ", " + SeriesName(series) + ", " +
+                                 FormatCount(sample.size) + " " +
+                                 FindTask(series.function).size_name + ": " +
+                                 sample.failure));
       }
     }
   }
@@ -121,7 +112,7 @@ std::string ToText(const Report& report) {
     for (const DeviceAdvice& device : advice.devices) {
       text += "\nAdvice for " +
               Printable(device.device + " (" + advice.source + ")") + '\n' +
-              Wrap(device.library) + Wrap(device.precision);
+              Bullet(device.library) + Bullet(device.precision);
     }
   }
   return text;

@@ -7,6 +7,7 @@
 
 #include "bundle_adjuster/bal_file.h"
 #include "bundle_adjuster/scenes.h"
+#include "support/damage.h"
 #include "support/temporary_directory.h"
 #include "support/test_support.h"
 
@@ -94,6 +95,8 @@ TEST(BalFile, NamesTheLineAndCauseOfAFault) {
       {"\xFF\xFE" + tiny, "UTF-16"}};
   for (const auto& fault : faults)
     EXPECT_CONTAINS(ErrorOf([&] { Parse(fault.first); }), fault.second);
+  EXPECT_CONTAINS(ErrorOf([] { Parse(kTiny, "plain.bz2"); }),
+                  "plain.bz2: the name says bzip2, but the data is not");
   EXPECT_CONTAINS(ErrorOf([] { ReadBalFile("missing.txt", 1); }),
                   "cannot read missing.txt: No such file");
 }
@@ -117,7 +120,14 @@ TEST(BalFile, ReadsALargeFileAndFindsItsFirstFault) {
   const BalScene scene = Generate("50x80000x320000");
   std::string text = Written(scene, "large.txt");
   ASSERT_GT(text.size(), 17u << 20);
-  EXPECT_TRUE(AreEqual(Parse(text), scene));
+  const TemporaryDirectory directory;
+  std::vector<int> percentages;
+  EXPECT_TRUE(
+      AreEqual(ReadBalFile(directory.Write("in.txt", text), 2,
+                           [&](int read) { percentages.push_back(read); }),
+               scene));
+  ASSERT_EQ(percentages.size(), 1u);
+  EXPECT_NEAR(percentages[0], 100.0 * (16 << 20) / text.size(), 10);
   const std::size_t fault = text.find('.', 17u << 20);
   text[fault] = text[text.size() - 3] = 'x';
   const auto line = 1 + std::count(text.begin(), text.begin() + fault, '\n');
@@ -127,15 +137,9 @@ TEST(BalFile, ReadsALargeFileAndFindsItsFirstFault) {
 
 TEST(BalFile, GivesAValidSceneOrAnErrorAfterAnyDamage) {
   std::mt19937 random(1);
-  const std::string letters("0123456789-+.e \n\0x", 18);
   for (int trial = 0; trial < 300; ++trial) {
-    std::string text = kTiny;
-    for (int edit = 0; edit <= trial % 3; ++edit) {
-      const std::size_t at = random() % text.size();
-      text.replace(at, random() % 2, 1, letters[random() % letters.size()]);
-    }
     try {
-      const BalScene scene = Parse(text);
+      const BalScene scene = Parse(test::Damaged(kTiny, random));
       for (std::int64_t i = 0; i < scene.num_observations(); ++i) {
         EXPECT_LT(scene.camera_indices[i], scene.num_cameras());
         EXPECT_LT(scene.point_indices[i], scene.num_points());

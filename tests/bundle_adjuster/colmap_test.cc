@@ -6,6 +6,7 @@
 
 #include "bundle_adjuster/colmap_file.h"
 #include "bundle_adjuster/scenes.h"
+#include "support/damage.h"
 #include "support/temporary_directory.h"
 #include "support/test_support.h"
 
@@ -133,7 +134,7 @@ TEST(ColmapFile, NamesTheFileLineAndCauseOfAFault) {
   EXPECT_CONTAINS(ErrorOf([] { Parse({}); }), "has no COLMAP model");
 }
 
-TEST(ColmapFile, RefusesEveryTruncationAndSurvivesAnyDamageOfABinaryFile) {
+TEST(ColmapFile, RefusesATruncatedBinaryFile) {
   const Files whole = Written(Parse(WithFrames()), true);
   std::mt19937 random(1);
   for (const auto& [name, bytes] : whole) {
@@ -141,11 +142,26 @@ TEST(ColmapFile, RefusesEveryTruncationAndSurvivesAnyDamageOfABinaryFile) {
       Files files = whole;
       files[name].resize(size);
       EXPECT_CONTAINS(ErrorOf([&] { Parse(files); }), name);
-      files[name] = bytes;
-      files[name][size] = static_cast<char>(random());
-      const std::string error = ErrorOf([&] { Parse(files); });
-      if (error != "no error") {
-        EXPECT_CONTAINS(error, ".bin");
+    }
+  }
+}
+
+TEST(ColmapFile, GivesAModelThatRoundTripsOrAnErrorAfterAnyDamage) {
+  std::mt19937 random(1);
+  for (const Files& whole :
+       {WithFrames(), Written(Parse(WithFrames()), true)}) {
+    for (const auto& [name, bytes] : whole) {
+      for (int trial = 0; trial < 30; ++trial) {
+        Files files = whole;
+        files[name] = test::Damaged(bytes, random);
+        ColmapModel model;
+        const std::string error = ErrorOf([&] { model = Parse(files); });
+        if (error == "no error") {
+          EXPECT_EQ(Parse(Written(model, model.is_binary)).images.size(),
+                    model.images.size());
+        } else {
+          EXPECT_CONTAINS(error, name.substr(name.find('.')) + ":");
+        }
       }
     }
   }

@@ -1,16 +1,14 @@
 // bundle_adjuster and solve_benchmark, run as a user runs them.
 
-#include <sys/wait.h>
+#include "support/program_test.h"
 
 #include <cmath>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
 
 #include "bundle_adjuster/bal_file.h"
 #include "bundle_adjuster/scenes.h"
 #include "nlohmann/json.hpp"
-#include "support/temporary_directory.h"
 #include "support/test_support.h"
 
 namespace ceres_gpu::examples {
@@ -18,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-using test::ReadFile;
 
 constexpr char kProblem21[] = "data/bal/problem-21-11315-pre.txt.bz2";
 constexpr char kProblem49[] = "data/bal/problem-49-7776-pre.txt.bz2";
@@ -32,35 +29,19 @@ std::string Input(const std::string& data) {
   return "--input " + Quoted(fs::absolute(test::DataPath(data)));
 }
 
-class Program : public testing::Test {
+class Program : public test::ProgramTest {
  protected:
-  // Runs in the test's own folder. The programs stand beside this one.
-  std::string Command(const std::string& flags,
-                      const char* program = "bundle_adjuster") const {
-    return "cd " + Quoted(directory_.path()) + "&& exec " +
-           Quoted(
-               fs::read_symlink("/proc/self/exe").replace_filename(program)) +
-           flags;
-  }
-
-  // Returns the exit status.
-  int Shell(const std::string& command) {
-    const int status = std::system((command + " >log 2>&1").c_str());
-    output_ = Read("log");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  int Adjust(const std::string& flags) {
+    return Run("bundle_adjuster " + flags);
   }
 
   json Report(const std::string& flags) {
-    EXPECT_EQ(Shell(Command(flags + " --report_json report")), 0)
-        << flags << output_;
+    EXPECT_EQ(Adjust(flags + " --report_json report"), 0) << flags << Err();
     return json::parse(Read("report"));
   }
 
   double FinalCost(const std::string& flags) {
     return Report(flags)["final_cost"];
-  }
-  std::string Read(const char* name) const {
-    return ReadFile(directory_.Path(name));
   }
 
   void ExpectKnownCostsOfProblem21(const std::string& library,
@@ -109,9 +90,6 @@ class Program : public testing::Test {
     EXPECT_NEAR(FinalCost("--input out --num_iterations 0") / final_cost, 1,
                 1e-9);
   }
-
-  test::TemporaryDirectory directory_;
-  std::string output_;
 };
 
 TEST_F(Program, ReachesTheKnownCostOfProblem21) {
@@ -174,8 +152,8 @@ TEST_F(Program, SolvesWhatOtherToolsWrite) {
         << name;
     EXPECT_LT(report["final_cost"].get<double>(), 0.9 * cost + 1e-20) << name;
   }
-  EXPECT_EQ(Shell(Command(Input(folder + "gbp-fr1desk_vsmall.txt"))), 1);
-  EXPECT_CONTAINS(output_, "gbp-fr1desk_vsmall.txt:1: not a BAL file");
+  EXPECT_EQ(Adjust(Input(folder + "gbp-fr1desk_vsmall.txt")), 1);
+  EXPECT_CONTAINS(Err(), "gbp-fr1desk_vsmall.txt:1: not a BAL file");
 }
 
 TEST_F(Program, RefinesRealModelsAsColmapDoes) {
@@ -208,17 +186,15 @@ TEST_F(Program, WritesTheSolutionInTheFrameOfTheInput) {
 
 TEST_F(Program, ReadsFromAPipe) {
   WriteBalFile(Generate("8x200x700"), directory_.Path("in.txt"), 1);
-  const std::string feed =
-      "cd " + Quoted(directory_.path()) + "&& cat in.txt | ";
-  EXPECT_EQ(Shell(feed + "(" + Command("--input /dev/stdin") + ")"), 0);
-  EXPECT_CONTAINS(output_, "8 cameras, 200 points and 700 observations");
+  EXPECT_EQ(Run("cat in.txt | bundle_adjuster --input /dev/stdin"), 0);
+  EXPECT_CONTAINS(Out(), "8 cameras, 200 points and 700 observations");
 }
 
 TEST_F(Program, ComparesEveryBackEnd) {
   const json runs = Report(kSmall + "--compare")["runs"];
   EXPECT_EQ(runs.size(), test::WhyNoGpu().empty() ? 10u : 7u);
   for (const json& run : runs) {
-    EXPECT_CONTAINS(output_, run["configuration"].get<std::string>());
+    EXPECT_CONTAINS(Out(), run["configuration"].get<std::string>());
     EXPECT_EQ(run["initial_cost"].get<float>(),
               runs[0]["initial_cost"].get<float>());
     EXPECT_NEAR(
@@ -227,7 +203,17 @@ TEST_F(Program, ComparesEveryBackEnd) {
   }
 }
 
+TEST_F(Program, TakesEigenOnTheCpuAndGivesStockCeresItsFasterLibrary) {
+  ASSERT_EQ(Adjust(kSmall + "--linear_solver dense_schur --device cpu"), 0);
+  EXPECT_CONTAINS(Out(), "library            EIGEN");
+  const json runs = Report(kSmall + "--compare --device cpu")["runs"];
+  EXPECT_EQ(runs.size(), 7u);
+  EXPECT_EQ(runs[0]["configuration"] == "ceres/lapack/fp64",
+            ceres::IsDenseLinearAlgebraLibraryTypeAvailable(ceres::LAPACK));
+}
+
 TEST_F(Program, RefusesBadFlagsBeforeAnyWork) {
+  directory_.Write("points3D.txt", "");
   const std::pair<std::string, const char*> mistakes[] = {
       {"", "either --input or --synthetic"},
       {"problem.txt", "unexpected argument 'problem.txt'"},
@@ -236,6 +222,8 @@ TEST_F(Program, RefusesBadFlagsBeforeAnyWork) {
       {kSmall + "--dense_linear_algebra_library gpu", "cuda"},
       {kSmall + "--api arrays --solver ceres", "--api=host"},
       {kSmall + "--use_manifolds", "needs --use_quaternions"},
+      {kSmall + "--num_iterations -1", "max_num_iterations >= 0"},
+      {"--input images.txt", "give --input its folder"},
       {kSmall + "--point_sigma -1", "not negative"},
       {kSmall + "--compare --output x", "--output does not go with --compare"},
       {kSmall + "--output no/folder/x", "cannot write no/folder/x"},
@@ -243,50 +231,46 @@ TEST_F(Program, RefusesBadFlagsBeforeAnyWork) {
       {kSmall + "--dense_linear_algebra_library cuda --device 99",
        "To run on the CPU"}};
   for (const auto& [flags, message] : mistakes) {
-    EXPECT_EQ(Shell(Command(flags)), 1) << flags;
-    EXPECT_CONTAINS(output_, message);
-    EXPECT_EQ(output_.find("Summary"), std::string::npos);
+    EXPECT_EQ(Adjust(flags), 1) << flags;
+    EXPECT_CONTAINS(Err(), message);
+    EXPECT_EQ(Out().find("Ready"), std::string::npos);
   }
 }
 
 TEST_F(Program, HelpShowsOnlyItsOwnFlags) {
-  EXPECT_EQ(Shell(Command("--help")), 0);
-  EXPECT_CONTAINS(output_, "Linear solver:\n  --linear_solver=sparse_schur\n");
-  EXPECT_EQ(output_.find("flagfile"), std::string::npos);
+  EXPECT_EQ(Adjust("-h"), 0);
+  const std::string short_help = Out();
+  EXPECT_EQ(Adjust("--help"), 0);
+  EXPECT_EQ(Out(), short_help);
+  EXPECT_CONTAINS(Out(), "Linear solver:\n  --linear_solver=sparse_schur\n");
+  EXPECT_EQ(Out().find("flagfile"), std::string::npos);
 }
 
 TEST_F(Program, FailureKeepsTheOldOutput) {
   directory_.Write("in.txt", "1 1 1  0 0 1 1  0 0 0 0 0 0 900 0 0  0 0 0");
   directory_.Write("out.txt", "old");
-  EXPECT_EQ(
-      Shell(Command("--input in.txt --output out.txt --report_json report")),
-      1);
+  EXPECT_EQ(Adjust("--input in.txt --output out.txt --report_json report"), 1);
   EXPECT_EQ(json::parse(Read("report"))["termination_type"], "FAILURE");
   EXPECT_EQ(Read("out.txt"), "old");
 }
 
 TEST_F(Program, FullDiskKeepsTheOldOutput) {
   directory_.Write("out.txt", "old");
-  EXPECT_EQ(Shell("ulimit -f 32 && " + Command(kSmall + "--output out.txt")),
+  EXPECT_EQ(Run("ulimit -f 32; bundle_adjuster " + kSmall + "--output out.txt"),
             1);
-  EXPECT_CONTAINS(output_, "cannot write out.txt");
+  EXPECT_CONTAINS(Err(), "cannot write out.txt");
   EXPECT_EQ(Read("out.txt"), "old");
-  EXPECT_EQ(directory_.NumEntries(), 2);
+  EXPECT_EQ(directory_.NumEntries(), 1);
 }
 
 TEST_F(Program, InterruptStopsTheSolveAndWritesTheBestPoint) {
   // A line search prints for long enough that the signal always comes first.
-  const std::string flags =
-      "--synthetic 20x2000x7000 --line_search --num_iterations 1000000 "
-      "--output out.txt --report_json report 2>&1";
-  std::FILE* pipe = popen(("echo $$ && " + Command(flags)).c_str(), "r");
-  pid_t pid = 0;
-  ASSERT_EQ(std::fscanf(pipe, "%d", &pid), 1);
-  char line[256];
-  for (int i = 0; std::fgets(line, sizeof(line), pipe) != nullptr; ++i)
-    if (i == 8) kill(pid, SIGTERM);
-  const int status = pclose(pipe);
-  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+  EXPECT_EQ(
+      RunAndInterrupt(
+          "bundle_adjuster --synthetic 20x2000x7000 --line_search "
+          "--num_iterations 1000000 --output out.txt --report_json report",
+          [&] { return Out().find("   3: f:") != std::string::npos; }),
+      -SIGTERM);
   const json report = json::parse(Read("report"));
   EXPECT_EQ(report["termination_type"], "USER_SUCCESS");
   EXPECT_LT(report["final_cost"], report["initial_cost"]);
@@ -297,12 +281,10 @@ TEST_F(Program, InterruptStopsTheSolveAndWritesTheBestPoint) {
 
 TEST_F(Program, BenchmarkFindsTheIterationsToTheReferenceCost) {
   ASSERT_EQ(
-      Shell(Command(
-          "8x200x700 --shapes bal,colmap_shared --repeats 2 --configurations "
-          "ceres,arrays/eigen/mixed --report_json report",
-          "solve_benchmark")),
+      Run("solve_benchmark 8x200x700 --shapes bal,colmap_shared --repeats 2 "
+          "--configurations ceres,arrays/eigen/mixed --report_json report"),
       0)
-      << output_;
+      << Err();
   const json runs = json::parse(Read("report"));
   ASSERT_EQ(runs.size(), 4u);
   for (int i = 0; i < 4; ++i) {

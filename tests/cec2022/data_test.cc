@@ -1,12 +1,15 @@
 // Seeded instances, and reading good and bad files.
 
 #include <cmath>
+#include <random>
 #include <set>
 
 #include "cec2022/binary_files.h"
 #include "cec2022/oracle.h"
+#include "ceres_gpu/cec2022.h"
 #include "gmock/gmock-matchers.h"
 #include "gtest/gtest.h"
+#include "support/damage.h"
 
 namespace ceres_gpu::cec2022 {
 namespace {
@@ -92,7 +95,7 @@ class Cec2022TextFiles : public testing::Test {
 TEST_F(Cec2022TextFiles, PointsAreReadHoweverTheyAreSaved) {
   for (const char* text :
        {"1 -2.5\n30 4\n", "1,-2.5\r\n30, 4", "\"1\";\"-2.5\"\n30;4",
-        "\t1\t-2.5 \r3e1 +4\r",
+        "\t1\t-2.5 \r3e1 +4\r", "#\n#\tx\ty\n1 -2.5\n30 4",
         "\xEF\xBB\xBF# x y\n\n1,-2.5,\n,,\n3.0E+001,4 # best\n"}) {
     EXPECT_EQ(Points(text), "{ 1, -2.5, 30, 4 }") << text;
   }
@@ -103,16 +106,22 @@ TEST_F(Cec2022TextFiles, BadPointsAreNamed) {
   EXPECT_THAT(
       Points("1 2\n\n1 2 3\n"),
       HasSubstr("x.txt:3: the row has 3 numbers, but the dimension is 2"));
-  EXPECT_THAT(Points("1 2x\n"), HasSubstr(":1: \"2x\" is not a finite number"));
-  EXPECT_THAT(Points("1 nan\n"), HasSubstr("not a finite number"));
-  EXPECT_THAT(Points("1 1e999\n"), HasSubstr("not a finite number"));
-  EXPECT_THAT(Points("#VALUE!,2\n"), HasSubstr("not a finite number"));
+  EXPECT_THAT(Points("1 2x\n"),
+              HasSubstr(":1: expected a finite number, found '2x'"));
+  EXPECT_THAT(Points("x,y\n1,2\n"), HasSubstr("start a heading with"));
+  EXPECT_THAT(Points("1 \u22122\n"), HasSubstr("a typeset sign"));
+  EXPECT_THAT(Points("1 2\r\n\r\r\n3\n"), HasSubstr(":4: the row has 1"));
+  EXPECT_THAT(Points("1 nan\n"), HasSubstr("expected a finite number"));
+  EXPECT_THAT(Points("1 1e999\n"), HasSubstr("expected a finite number"));
+  EXPECT_THAT(Points("#VALUE!,2\n"), HasSubstr("expected a finite number"));
   EXPECT_THAT(Points("1,5;2,5\n"), HasSubstr("decimals with a point"));
   EXPECT_THAT(Points("1,,2\n"), HasSubstr("a field is empty"));
   EXPECT_THAT(Points("1,5 2,5\n"), HasSubstr("decimals with a point"));
   std::vector<double> points;
   EXPECT_FALSE(ReadPoints(folder_.path(), 2, &points, &error_));
   EXPECT_THAT(error_, HasSubstr("directory"));
+  EXPECT_FALSE(ReadPoints("/dev/zero", 2, &points, &error_));
+  EXPECT_THAT(error_, HasSubstr("longer than the limit of 4 MiB"));
 }
 
 TEST_F(Cec2022TextFiles, BadDataIsNamed) {
@@ -133,6 +142,49 @@ TEST_F(Cec2022TextFiles, BadDataIsNamed) {
     folder_.Write("shuffle_data_6_D5.txt", shuffle);
     EXPECT_THAT(InstanceError(6, 5), HasSubstr("not a permutation"));
   }
+}
+
+// Damages each of F6's files in turn. What `read` accepts must be usable.
+template <typename Read>
+void ExpectAnInstanceOrAnErrorAfterAnyDamage(const DataFiles& files,
+                                             const Read& read) {
+  std::mt19937 random(1);
+  for (const std::string& path : {files.matrix, files.shift, files.shuffle}) {
+    const std::string whole = test::ReadFile(path);
+    for (int trial = 0; trial < 100; ++trial) {
+      std::ofstream(path, std::ios::binary) << test::Damaged(whole, random);
+      Instance instance;
+      std::string error;
+      if (read(&instance, &error)) {
+        EXPECT_NE(
+            Evaluator<double>::Create(instance, {Processor::kCpu}, &error),
+            nullptr)
+            << error;
+      } else {
+        EXPECT_THAT(error, HasSubstr(path + ":"));
+      }
+    }
+    std::ofstream(path, std::ios::binary) << whole;
+  }
+}
+
+TEST_F(Cec2022TextFiles, GiveAnInstanceOrAnErrorAfterAnyDamage) {
+  const std::string row = "1 2 3 4 5\n";
+  ExpectAnInstanceOrAnErrorAfterAnyDamage(
+      {folder_.Write("M_6_D5.txt", row + row + row + row + row),
+       folder_.Write("shift_data_6.txt", row),
+       folder_.Write("shuffle_data_6_D5.txt", row)},
+      [&](Instance* instance, std::string* error) {
+        return ReadOfficialInstance(6, 5, folder_.path(), instance, error);
+      });
+}
+
+TEST(Cec2022BinaryFiles, GiveAnInstanceOrAnErrorAfterAnyDamage) {
+  const BinaryFiles<float> files(Seeded(6, 5, 1));
+  ExpectAnInstanceOrAnErrorAfterAnyDamage(
+      files, [&](Instance* instance, std::string* error) {
+        return ReadBinaryInstance<float>(6, 5, files, instance, error);
+      });
 }
 
 template <typename T>

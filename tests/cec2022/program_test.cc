@@ -1,11 +1,12 @@
 // cec2022 and the differential evolution example, run as a user runs them.
 
-#include <cstdlib>
+#include "support/program_test.h"
+
+#include <csignal>
 #include <sstream>
 
 #include "cec2022/oracle.h"
 #include "gmock/gmock-matchers.h"
-#include "support/temporary_directory.h"
 #include "support/test_support.h"
 
 namespace ceres_gpu::cec2022 {
@@ -13,45 +14,28 @@ namespace {
 
 using testing::HasSubstr;
 
-class Cec2022Program : public testing::Test {
+class Cec2022Program : public test::ProgramTest {
  protected:
-  // Runs in the test's folder, with the programs beside this one on the path.
-  bool Run(const std::string& command) {
-    setenv("FOLDER", folder_.path().c_str(), 1);
-    setenv(
-        "PROGRAMS",
-        std::filesystem::read_symlink("/proc/self/exe").parent_path().c_str(),
-        1);
-    const int status = std::system(
-        (R"(cd "$FOLDER"; PATH="$PROGRAMS:$PATH"; )" + command + " >out 2>err")
-            .c_str());
-    out_ = test::ReadFile(folder_.Path("out"));
-    err_ = test::ReadFile(folder_.Path("err"));
-    return status == 0;
+  Cec2022Program() {
+    directory_.Write("x", "1 2 3 4 5 6 7 8 9 10\r\n0,0,0,0,0,0,0,0,0,0\n");
   }
 
   std::string Output(const std::string& arguments) {
-    EXPECT_TRUE(Run("cec2022 " + arguments)) << arguments << ": " << err_;
-    return out_;
+    EXPECT_EQ(Run("cec2022 " + arguments), 0) << arguments << ": " << Err();
+    return Out();
   }
 
   std::string Error(const std::string& arguments) {
-    EXPECT_FALSE(Run("cec2022 " + arguments)) << arguments;
-    EXPECT_EQ(out_, "");
-    return err_;
+    EXPECT_EQ(Run("cec2022 " + arguments), 1) << arguments;
+    EXPECT_EQ(Out(), "");
+    return Err();
   }
 
   // The numbers that follow `label` in the output.
   std::vector<double> NumbersAfter(const std::string& label) const {
-    std::istringstream text(out_.substr(out_.find(label) + label.size()));
+    std::istringstream text(Out().substr(Out().find(label) + label.size()));
     return {std::istream_iterator<double>(text), {}};
   }
-
-  test::TemporaryDirectory folder_;
-  const std::string points_ =
-      folder_.Write("x", "1 2 3 4 5 6 7 8 9 10\r\n0,0,0,0,0,0,0,0,0,0\n");
-  std::string out_;
-  std::string err_;
 };
 
 TEST_F(Cec2022Program, EvaluatesSeededAndGeneratedDataAlike) {
@@ -85,14 +69,14 @@ TEST_F(Cec2022Program, EvaluatesSeededAndGeneratedDataAlike) {
 TEST_F(Cec2022Program, GenerateReplacesFilesOnlyWhenTold) {
   const std::string generate = "generate --dimension 2 --output_dir . ";
   Output(generate + "--function 2");
-  const std::string before = test::ReadFile(folder_.Path("M_2_D2.txt"));
+  const std::string before = Read("M_2_D2.txt");
   EXPECT_THAT(Error(generate + "--function 1,2 --seed 9"),
               HasSubstr("--overwrite"));
-  EXPECT_FALSE(std::filesystem::exists(folder_.Path("M_1_D2.txt")));
-  EXPECT_EQ(test::ReadFile(folder_.Path("M_2_D2.txt")), before);
+  EXPECT_FALSE(std::filesystem::exists(directory_.Path("M_1_D2.txt")));
+  EXPECT_EQ(Read("M_2_D2.txt"), before);
   Output(generate + "--seed 9 --overwrite");
-  EXPECT_THAT(err_, HasSubstr("Skipped. Invalid dimension 2 for F6"));
-  EXPECT_NE(test::ReadFile(folder_.Path("M_2_D2.txt")), before);
+  EXPECT_THAT(Err(), HasSubstr("Skipped. Invalid dimension 2 for F6"));
+  EXPECT_NE(Read("M_2_D2.txt"), before);
 }
 
 TEST_F(Cec2022Program, NamesBadInput) {
@@ -101,13 +85,19 @@ TEST_F(Cec2022Program, NamesBadInput) {
   EXPECT_THAT(Error(evaluate + "11"), HasSubstr("Invalid dimension 11"));
   EXPECT_THAT(Error(evaluate + "10 --data_dir none"),
               HasSubstr("none/M_7_D10.txt"));
-  EXPECT_THAT(Error(evaluate + "10 --starts 2"), HasSubstr("does not apply"));
+  EXPECT_THAT(Error(evaluate + "10 --starts 2"),
+              HasSubstr("does not go with evaluate"));
   EXPECT_THAT(Error("bench --function 13"), HasSubstr("no function 13"));
   EXPECT_THAT(Error("solve --starts 0"), HasSubstr("--starts"));
+  EXPECT_THAT(Error("solve --precision float"), HasSubstr("in double"));
+  directory_.Write("large", "1 2\n3 1e39\n");
+  EXPECT_THAT(Error("evaluate --input large --function 1 --dimension 2 "
+                    "--precision float"),
+              HasSubstr("Point 2 holds 1e+39"));
   EXPECT_THAT(Error(""), HasSubstr("Name one command"));
   if (!test::WhyNoGpu().empty()) {
     EXPECT_THAT(Error(evaluate + "10 --device cuda"),
-                HasSubstr(test::WhyNoGpu()));
+                HasSubstr(test::WhyNoGpu() + "\nTo run on the CPU"));
   }
 }
 
@@ -122,6 +112,20 @@ TEST_F(Cec2022Program, SolvePrintsErrorsAndTheThreeSchurPhases) {
   EXPECT_LT(row[2], 1e-8);
 }
 
+TEST_F(Cec2022Program, AnInterruptedSolveWritesTheBestPointsSoFar) {
+  std::string functions = "4";
+  for (int i = 0; i < 10'000; ++i) functions += ",3";
+  ASSERT_EQ(
+      RunAndInterrupt(
+          "cec2022 solve --starts 5 --device cpu --output best --function " +
+              functions,
+          [&] { return Out().find("\nF4") != std::string::npos; }),
+      -SIGTERM);
+  const double error = NumbersAfter("\nF4").at(0);
+  Output("evaluate --function 4 --dimension 20 --input best");
+  EXPECT_NEAR(NumbersAfter("").at(0) - Optimum(4), error, 1e-3 * error);
+}
+
 TEST_F(Cec2022Program, BenchPrintsRates) {
   Output("bench --function 9 --population 50 --milliseconds 0");
   EXPECT_EQ(NumbersAfter("\nF9").size(), test::WhyNoGpu().empty() ? 2 : 1);
@@ -129,9 +133,9 @@ TEST_F(Cec2022Program, BenchPrintsRates) {
 
 TEST_F(Cec2022Program, DifferentialEvolutionThenPolishingSolvesF1) {
   SKIP_WITHOUT_GPU();
-  ASSERT_TRUE(Run("cec2022_differential_evolution 1 10 300")) << err_;
-  EXPECT_LT(NumbersAfter(": ").at(0), 100) << out_;
-  EXPECT_LT(NumbersAfter("generations, ").at(0), 1e-8) << out_;
+  ASSERT_EQ(Run("cec2022_differential_evolution 1 10 300"), 0) << Err();
+  EXPECT_LT(NumbersAfter(": ").at(0), 100) << Out();
+  EXPECT_LT(NumbersAfter("generations, ").at(0), 1e-8) << Out();
 }
 
 }  // namespace

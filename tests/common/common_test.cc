@@ -1,10 +1,13 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 #include <system_error>
 
+#include "ceres_gpu/device.h"
 #include "common/output_files.h"
+#include "common/progress.h"
 #include "common/solver_flags.h"
 #include "gflags/gflags.h"
 #include "gtest/gtest.h"
@@ -51,9 +54,31 @@ TEST(MachineFlags, DeviceChoosesTheLibraryOrAgreesWithIt) {
   EXPECT_EQ(LibraryFromFlags(), Library::kCuda);
   EXPECT_EQ(DeviceFromFlags(), 1);
   gflags::SetCommandLineOption("device", "cpu");
-  EXPECT_EQ(ResolveLibrary(LibraryFromFlags()), BestCpuLibrary());
+  EXPECT_EQ(ResolveLibrary(LibraryFromFlags()), ceres::EIGEN);
   gflags::SetCommandLineOption("dense_linear_algebra_library", "cuda");
   EXPECT_THROW(LibraryFromFlags(), std::invalid_argument);
+}
+
+TEST(MachineFlags, AutoIsTheGpuOrElseEigen) {
+  EXPECT_EQ(ResolveLibrary(LibraryFromFlags()),
+            ListDevices().empty() ? ceres::EIGEN : ceres::CUDA);
+}
+
+TEST(ProgressDeathTest, ShowsLongWorkOnly) {
+  const TemporaryDirectory directory;
+  const std::string log = directory.Path("log");
+  const auto work = [&] {
+    if (std::freopen(log.c_str(), "w", stderr) == nullptr) std::abort();
+    std::setbuf(stderr, nullptr);
+    { const Progress brief("Counting", std::chrono::hours(1)); }
+    Progress progress("Reading", std::chrono::milliseconds(1));
+    progress.SetDetail("35%");
+    while (ReadFile(log).find(" s] Reading: 35%\n") == std::string::npos)
+      usleep(1000);
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(work(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(ReadFile(log).find("Counting"), std::string::npos);
 }
 
 TEST(OutputFile, ReplacesOnlyOnCommit) {
@@ -112,6 +137,30 @@ TEST(OutputFileDeathTest, InterruptWaitsForTheWholeFile) {
   };
   EXPECT_EXIT(write_through_interrupt(), testing::KilledBySignal(SIGINT), "");
   EXPECT_EQ(ReadFile(directory.Path("out")), "first second");
+}
+
+TEST(OutputFileDeathTest, InterruptThatEndsTheReaderStillSaves) {
+  const TemporaryDirectory directory;
+  const auto report_and_save = [&] {
+    std::signal(SIGTERM, SIG_DFL);
+    const InterruptGuard guard;
+    std::raise(SIGTERM);
+    std::raise(SIGPIPE);
+    WriteFileAtomically(directory.Path("out"), "best");
+  };
+  EXPECT_EXIT(report_and_save(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(ReadFile(directory.Path("out")), "best");
+}
+
+TEST(OutputFileDeathTest, SecondInterruptLeavesNothingBehind) {
+  const TemporaryDirectory directory;
+  const auto insist = [&] {
+    OutputFile file(directory.Path("out"));
+    file.Write("half");
+    while (std::raise(SIGINT) == 0) usleep(50'000);
+  };
+  EXPECT_EXIT(insist(), testing::KilledBySignal(SIGINT), "");
+  EXPECT_EQ(directory.NumEntries(), 0);
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "device_bench/report.h"
 
+#include <random>
 #include <regex>
 
 #include "device_bench/numbers.h"
 #include "device_bench/test_results.h"
+#include "support/damage.h"
 
 namespace ceres_gpu::device_bench {
 namespace {
@@ -163,6 +165,26 @@ TEST(Report, EmptyAndExtremeResultsShowNoNan) {
     const std::string all = ToText(report) + ToCsv(report) + ToHtml(report);
     EXPECT_FALSE(std::regex_search(all, std::regex("\\b(nan|inf)\\b")));
   }
+}
+
+TEST(Report, ADamagedFileGivesAnErrorOrAWholeReport) {
+  const std::string json = ToJson({{Host(), {"gpu", {At("FFT", 1e9)}}}});
+  std::mt19937 random(1);
+  int num_reports = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    MachineResults results;
+    std::string error;
+    const bool is_read =
+        ParseResults(test::Damaged(json, random), &results, &error);
+    EXPECT_EQ(is_read, error.empty());
+    if (!is_read) continue;
+    ++num_reports;
+    const Report report({{"damaged", results}});
+    for (const std::string& text :
+         {ToText(report), ToCsv(report), ToHtml(report)})
+      EXPECT_TRUE(Contains(text, "damaged"));
+  }
+  EXPECT_GT(num_reports, 0);
 }
 
 TEST(Report, Numbers) {

@@ -229,7 +229,7 @@ TEST(ResultsJson, RefusesWhatIsNoSmallFile) {
   for (const auto& [path, message] :
        {std::pair("/no/such.json", "cannot read /no/such.json: No such file"),
         std::pair("/", "Is a directory"),
-        std::pair("/dev/zero", "limit of 16 MiB")}) {
+        std::pair("/dev/zero", "limit of 4 MiB")}) {
     EXPECT_FALSE(ReadResults(path, &results, &error));
     EXPECT_TRUE(Contains(error, message));
   }
