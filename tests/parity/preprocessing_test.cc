@@ -219,19 +219,39 @@ TEST_P(Preprocessing, TheEliminatedGroupMustBeIndependent) {
 }
 
 TEST_P(Preprocessing, AnEliminatedGroupThatIsAllConstantStillSolves) {
-  const SceneBuilder builder = [](Scene& s) {
+  for (auto solver :
+       {ceres::DENSE_SCHUR, ceres::SPARSE_SCHUR, ceres::ITERATIVE_SCHUR}) {
+    const SceneBuilder builder = [=](Scene& s) {
+      AddSmallBundle(s);
+      s.SetOrdering({Points(s), Cameras(s)});
+      HoldConstant(s, Points(s));
+      s.options.linear_solver_type = solver;
+    };
+    // Ceres changes to another linear solver here, which the GPU need not run.
+    const auto ours = Build(builder), theirs = Build(builder);
+    GetParam().Apply(&ours->options);
+    ours->options.require_gpu = false;
+    SolveWithOurs(*ours);
+    SolveWithStockCeres(*theirs);
+    ExpectSameResult(*ours, *theirs, GetParam().tolerance());
+    EXPECT_EQ(ours->summary.linear_solver_type_used,
+              theirs->summary.linear_solver_type_used);
+    EXPECT_EQ(ours->options.linear_solver_ordering->NumElements(), 16);
+  }
+}
+
+TEST_P(Preprocessing, WithoutAnOrderingBlocksOfAnySizesAreEliminated) {
+  const ScenePair pair = SolveBoth([](Scene& s) {
     AddSmallBundle(s);
-    s.SetOrdering({Points(s), Cameras(s)});
-    HoldConstant(s, Points(s));
-  };
-  // Ceres changes to another linear solver here, which the GPU need not run.
-  const auto ours = Build(builder), theirs = Build(builder);
-  GetParam().Apply(&ours->options);
-  ours->options.require_gpu = false;
-  SolveWithOurs(*ours);
-  SolveWithStockCeres(*theirs);
-  ExpectSameResult(*ours, *theirs, GetParam().tolerance());
-  EXPECT_EQ(ours->options.linear_solver_ordering->NumElements(), 16);
+    for (int size : {1, 3, 7})
+      AddRandomResidual(s, 8, nullptr,
+                        {s.block(1), s.AddBlock(s.Normals(size, 1))});
+  });
+  ExpectSameResult(*pair.ours, *pair.ceres, GetParam().tolerance());
+  EXPECT_EQ(pair.ours->summary.linear_solver_ordering_used,
+            (std::vector<int>{15, 4}));
+  EXPECT_EQ(pair.ours->summary.schur_structure_given,
+            pair.ceres->summary.schur_structure_given);
 }
 
 TEST_P(Preprocessing, AnOrderingOfOneGroupLeavesTheChoiceToTheSolver) {

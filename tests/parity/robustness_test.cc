@@ -89,7 +89,7 @@ TEST_P(Robustness, TheBitsDependOnNeitherThreadsNorAddresses) {
   settings.num_points = 1500;
   for (auto solver : {ceres::DENSE_SCHUR, ceres::SPARSE_SCHUR}) {
     std::unique_ptr<Scene> first;
-    for (int num_threads : {1, 2, 3, 16}) {
+    for (int num_threads : {1, 2, 3, 4, 5, 7, 8, 11, 16, 64}) {
       ScrambleHeap(num_threads);
       auto scene = Solved([&](Scene& s) {
         AddColmap4(s, settings);

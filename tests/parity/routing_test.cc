@@ -2,14 +2,22 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 #include <iterator>
 #include <string>
 
 #include "ceres/ordered_groups.h"
+#include "ceres/version.h"
 #include "parity/application_scenes.h"
 #include "parity/comparison.h"
 #include "parity/small_problems.h"
+#include "parity/troublesome_functors.h"
+#include "support/temporary_directory.h"
 #include "support/test_support.h"
+
+#ifdef CERES_GPU_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
 namespace ceres_gpu::test {
 namespace {
@@ -80,6 +88,10 @@ TEST(Routing, WhatIsNotAcceleratedGoesToCeresUnchanged) {
         s.options.check_gradients = true,
         s.options.gradient_check_relative_precision = 1e-3;
       },
+      [](Scene& s) { s.options.linear_solver_type = ceres::CGNR; },
+      [](Scene& s) {
+        s.options.linear_solver_type = ceres::SPARSE_NORMAL_CHOLESKY;
+      },
       [](Scene& s) { s.options.linear_solver_type = ceres::DENSE_QR; }};
   for (const SceneBuilder& change : changes) {
     SCOPED_TRACE(&change - changes);
@@ -102,6 +114,31 @@ TEST(Routing, WhatIsNotAcceleratedGoesToCeresUnchanged) {
                            AddTinyProblem);
   }
 }
+
+TEST(Routing, CeresDumpsTheIterationsThatAreAskedFor) {
+  const TemporaryDirectory folder;
+  const auto scene = SolveOnCuda(AddTinyProblem, [&](Scene& s) {
+    s.options.trust_region_minimizer_iterations_to_dump = {1};
+    s.options.trust_region_problem_dump_directory = folder.path();
+  });
+  EXPECT_EQ(scene->summary.backend, Backend::kCeres);
+  EXPECT_GT(folder.NumEntries(), 0);
+}
+
+#if CERES_VERSION_MAJOR > 2 || CERES_VERSION_MINOR > 1
+TEST(Routing, CudaSparseAsksForTheGpuWithEverySolver) {
+  for (auto solver :
+       {ceres::DENSE_SCHUR, ceres::SPARSE_SCHUR, ceres::ITERATIVE_SCHUR,
+        ceres::SPARSE_NORMAL_CHOLESKY, ceres::CGNR}) {
+    const auto scene = Build(AddTinyProblem);
+    scene->options.linear_solver_type = solver;
+    scene->options.sparse_linear_algebra_library_type = ceres::CUDA_SPARSE;
+    SolveWithOurs(*scene);
+    EXPECT_TRUE(scene->summary.IsSolutionUsable()) << scene->summary.message;
+    EXPECT_NE(scene->summary.fallback_reason, "");
+  }
+}
+#endif
 
 TEST(Routing, AForwardedSolveLeavesTheOrderingsAlone) {
   const auto scene = SolveOnCuda(AddTinyProblem, [](Scene& s) {
@@ -196,6 +233,19 @@ TEST(Routing, ADeviceThatIsNotThereIsNamed) {
   EXPECT_PRED_FORMAT2(IsSubstring, cause, optional->summary.fallback_reason);
 }
 
+#ifdef CERES_GPU_WITH_CUDA
+TEST(Routing, AnotherDeviceCanBeChosenAndTheCallersIsRestored) {
+  if (ListDevices().size() < 2) GTEST_SKIP() << "Needs two GPUs";
+  ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+  const auto scene =
+      SolveOnCuda(AddLargeProblem, [](Scene& s) { s.options.device = 1; });
+  EXPECT_EQ(scene->summary.device, ListDevices()[1].name);
+  int current = -1;
+  ASSERT_EQ(cudaGetDevice(&current), cudaSuccess);
+  EXPECT_EQ(current, 0);
+}
+#endif
+
 TEST(Routing, TheEnvironmentCanChooseTheBackEnd) {
   const auto solve_with = [](const char* backend) {
     const ScopedVariable variable("CERES_GPU_BACKEND", backend);
@@ -229,6 +279,31 @@ TEST(RoutingDeathTest, SmallSolvesNeverLoadCuda) {
     return faults;
   };
   EXPECT_EXIT(std::_Exit(count_faults()), testing::ExitedWithCode(0), "");
+}
+
+// In a process of its own, since the fault ends that process's use of the GPU.
+TEST(RoutingDeathTest, AFaultOnTheDeviceIsAFailureAndThenTheCpuSolves) {
+  SKIP_WITHOUT_GPU();
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const SceneBuilder add = [](Scene& s) {
+    AddValley(s);
+    s.problem.AddResidualBlock(
+        new EvaluatorCostFunction<WalledValley::Evaluator>(
+            new WalledValley{WalledValley::kDeviceTrap, 0.2}),
+        nullptr, s.block(0), s.block(1));
+    s.options.require_gpu = true;
+    s.options.update_state_every_iteration = true;
+  };
+  const auto goes_as_promised = [&] {
+    const auto faulted = SolveOnCuda(add), next = SolveOnCuda(AddLargeProblem);
+    std::cerr << faulted->summary.message << next->summary.fallback_reason;
+    return faulted->summary.termination_type == ceres::FAILURE &&
+           faulted->Values() == Build(add)->Values() &&
+           next->summary.backend == Backend::kCpu &&
+           next->summary.IsSolutionUsable();
+  };
+  EXPECT_EXIT(std::_Exit(goes_as_promised() ? 0 : 1),
+              testing::ExitedWithCode(0), "The GPU failed.*faulted earlier");
 }
 
 TEST(Routing, WithTooLittleDeviceMemoryTheCpuSolves) {

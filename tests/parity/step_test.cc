@@ -174,6 +174,21 @@ TEST_P(Step, InvalidStepsAreRecordedUntilTooManyComeInARow) {
   }
 }
 
+TEST_P(Step, AStepThatPromisesNoDecreaseIsInvalid) {
+  const auto scene = ExpectParity([](Scene& s) {
+    // The step is finite, but the change in the residual underflows.
+    const auto flat = [](auto, double* r, double** J) {
+      if (J) **J = 1e-200;
+      return *r = 1e60, true;
+    };
+    s.problem.AddResidualBlock(new LambdaCost(1, {1}, flat), nullptr,
+                               s.AddBlock({0.0}));
+    s.options.gradient_tolerance = 0;
+  });
+  EXPECT_EQ(scene->summary.termination_type, ceres::FAILURE);
+  EXPECT_EQ(scene->summary.iterations.size(), 5);
+}
+
 TEST_P(Step, ACandidateThatCannotBeEvaluatedIsRejected) {
   const Saboteur walls[] = {[](double x, double*, double**) { return x < 0.2; },
                             [](double x, double* r, double**) {

@@ -96,6 +96,25 @@ TEST_P(Termination, CallbacksComeBeforeLimitsAndLimitsBeforeTolerances) {
   EXPECT_EQ(scene->summary.termination_type, ceres::USER_SUCCESS);
 }
 
+TEST_P(Termination, TimeComesBeforeIterationsAndTheGradientBeforeTheRadius) {
+  const std::pair<const char*, SceneBuilder> winners[] = {
+      {"Maximum solver time",
+       [](Scene& s) {
+         s.options.max_solver_time_in_seconds = 0;
+         s.options.max_num_iterations = 0;
+       }},
+      {"Gradient tolerance", [](Scene& s) {
+         s.options.gradient_tolerance = 1e3;
+         s.options.min_trust_region_radius =
+             s.options.initial_trust_region_radius;
+       }}};
+  for (const auto& [winner, meet_both] : winners) {
+    const ScenePair pair = SolveBoth(ValleyWith(meet_both));
+    EXPECT_EQ(pair.ceres->summary.message.find(winner), 0);
+    EXPECT_EQ(pair.ours->summary.message.find(winner), 0);
+  }
+}
+
 TEST_P(Termination, TheParameterToleranceComesBeforeTheFunctionTolerance) {
   // Whether it counts before the first success depends on Ceres's version, and
   // on whether there are bounds.
@@ -238,6 +257,12 @@ TEST_P(Summary, HoldsTheSettingsAndTimesThatCeresReports) {
   EXPECT_EQ(ours.BriefReport(), theirs.BriefReport());
   EXPECT_EQ(ours.linear_solver_type_used, theirs.linear_solver_type_used);
   EXPECT_EQ(ours.preconditioner_type_given, theirs.preconditioner_type_given);
+  EXPECT_EQ(ours.preconditioner_type_used, theirs.preconditioner_type_used);
+  EXPECT_EQ(ours.sparse_linear_algebra_library_type,
+            theirs.sparse_linear_algebra_library_type);
+  EXPECT_EQ(ours.linear_solver_ordering_given,
+            theirs.linear_solver_ordering_given);
+  EXPECT_EQ(ours.inner_iterations_used, theirs.inner_iterations_used);
   EXPECT_EQ(ours.trust_region_strategy_type, theirs.trust_region_strategy_type);
   EXPECT_EQ(ours.num_inner_iteration_steps, theirs.num_inner_iteration_steps);
   EXPECT_EQ(ours.num_threads_used, theirs.num_threads_used);

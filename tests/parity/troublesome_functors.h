@@ -12,7 +12,7 @@ namespace ceres_gpu::test {
 // Rosenbrock's valley, with a fault at and to the right of a wall.
 struct WalledValley {
   using Evaluator = AutoDiff<WalledValley, 3, 1, 1>;
-  enum Fault { kFalse, kNan, kUnwritten, kInfiniteSlope };
+  enum Fault { kFalse, kNan, kUnwritten, kInfiniteSlope, kDeviceTrap };
 
   template <typename T>
   CERES_GPU_HOST_DEVICE bool operator()(const T* x, const T* y, T* r) const {
@@ -22,6 +22,9 @@ struct WalledValley {
     if (!is_past || fault != kUnwritten) r[2] = 0.25 * *y;
     if (is_past && fault == kNan) r[1] = T(NAN);
     if (is_past && fault == kInfiniteSlope) r[1] += sqrt(*x - x->a);
+#ifdef __CUDA_ARCH__
+    if (is_past && fault == kDeviceTrap) __trap();
+#endif
     return !is_past || fault != kFalse;
   }
 

@@ -31,3 +31,10 @@ add_test(NAME Registration.AHostCallDoesNotCompile
   COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target registration_with_host_call)
 set_tests_properties(Registration.AHostCallDoesNotCompile PROPERTIES
   PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function.*AngleAxisRotatePoint")
+
+# Values such as "native" name no architecture to look for.
+if(CMAKE_EXPORT_COMPILE_COMMANDS AND CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]")
+  add_test(NAME Registration.EveryCudaFileHasTheChosenArchitectures
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/architectures_test.sh
+      ${CMAKE_BINARY_DIR}/compile_commands.json ${CMAKE_CUDA_ARCHITECTURES})
+endif()
