@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs one case of the takeover tests, as a user would from a shell.
 # Usage: takeover_test.sh CASE BUILD_FOLDER [SHARED_CERES]
+# shellcheck disable=SC2016 # The quoted commands are for another shell.
 set -euo pipefail
 
 bin=$2/bin
