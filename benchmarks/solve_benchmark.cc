@@ -11,12 +11,11 @@
 #include "bundle_adjuster/colmap_file.h"
 #include "bundle_adjuster/comparison.h"
 #include "bundle_adjuster/flags.h"
-#include "bundle_adjuster/reconstruction.h"
-#include "bundle_adjuster/synthetic_scene.h"
 #include "common/json.h"
 #include "common/output_files.h"
 #include "gflags/gflags.h"
 #include "nlohmann/json.hpp"
+#include "solve_timing.h"
 
 DEFINE_string(
     configurations, "ceres,host,device,arrays",
@@ -40,8 +39,6 @@ DEFINE_string(report_json, "",
 namespace ceres_gpu::examples {
 namespace {
 
-enum class Shape { kBal, kQuaternion, kColmapShared, kColmapPerImage };
-
 Shape ParseShape(const std::string& name) {
   return ParseChoice<Shape>("shapes", name,
                             {{"bal", Shape::kBal},
@@ -51,44 +48,22 @@ Shape ParseShape(const std::string& name) {
 }
 
 std::unique_ptr<Reconstruction> Load(const std::string& source, Shape shape) {
-  std::optional<SyntheticShape> synthetic = ParseSyntheticShape(source);
-  if (synthetic) synthetic->has_one_lens = shape == Shape::kColmapShared;
-  BalScene scene = synthetic ? GenerateScene(*synthetic, FLAGS_random_seed,
-                                             ThreadsFromFlags())
-                             : ReadBalFile(source, ThreadsFromFlags());
-  if (shape == Shape::kColmapShared || shape == Shape::kColmapPerImage)
-    return MakeColmapReconstruction(
-        ToColmapModel(scene, shape == Shape::kColmapShared));
-  const bool quaternions = shape == Shape::kQuaternion;
-  return MakeBalReconstruction(
-      std::move(scene), {quaternions, quaternions, {}, ThreadsFromFlags()});
+  const std::optional<SyntheticShape> synthetic = ParseSyntheticShape(source);
+  return synthetic ? GenerateInShape(*synthetic, shape, FLAGS_random_seed)
+                   : InShape(ReadBalFile(source, ThreadsFromFlags()), shape);
 }
 
-// Each solve starts from `start`.
 Adjustment::Result MedianSolve(const Adjustment::Run& run,
                                const std::vector<double>& start,
                                Adjustment* adjustment) {
-  std::vector<Adjustment::Result> results;
-  double seconds = 0;
-  do {
-    Adjustment::Run ordered = run;
-    SetOrderings(*adjustment, &ordered);
-    adjustment->Restore(start);
-    seconds += results.emplace_back(adjustment->Solve(ordered)).seconds;
-  } while (static_cast<int>(results.size()) < FLAGS_repeats &&
-           seconds < FLAGS_repeat_seconds);
-  std::sort(results.begin(), results.end(),
-            [](const auto& a, const auto& b) { return a.seconds < b.seconds; });
-  return results[(results.size() - 1) / 2];
+  return MedianRun({FLAGS_repeat_seconds, 1, FLAGS_repeats},
+                   [&] { return SolveFrom(start, run, adjustment); });
 }
 
 std::optional<int> IterationsToReach(double reference_cost,
                                      const Solver::Summary& summary) {
-  constexpr double kWithin = 1.001;
   for (const ceres::IterationSummary& iteration : summary.iterations) {
-    if (iteration.step_is_successful &&
-        iteration.cost <= kWithin * reference_cost)
-      return iteration.iteration;
+    if (HasReached(reference_cost, iteration)) return iteration.iteration;
   }
   return std::nullopt;
 }
@@ -116,6 +91,7 @@ class Benchmark {
     const std::vector<double> start = adjustment.Save();
     double reference_cost = FLAGS_reference_cost;
     for (auto [name, run] : runs_) {
+      adjustment.Prepare(run.api, run.options.num_threads);
       const Adjustment::Result result = MedianSolve(run, start, &adjustment);
       const Solver::Summary& summary = result.summary;
       all_succeeded_ &= summary.IsSolutionUsable();

@@ -29,8 +29,8 @@ DEFINE_string(input, "",
               "A BAL text file (plain, .gz or .bz2), or the folder of a COLMAP "
               "model (text or binary).");
 DEFINE_string(synthetic, "",
-              "Generate the problem instead: T257, V744, V1778, L1723, F13682, "
-              "or CAMERASxPOINTSxOBSERVATIONS such as 50x10000x40000.");
+              "Generate the problem instead: T257, V744, V1778, L1723, C5000, "
+              "F13682, or CAMERASxPOINTSxOBSERVATIONS such as 50x10000x40000.");
 DEFINE_string(output, "",
               "Where to write the solution, in the input's format and frame.");
 DEFINE_string(report_json, "", "Where to write the report as JSON.");

@@ -17,12 +17,13 @@ namespace {
 
 // The sizes are those published for Trafalgar, Venice, Ladybug and Final. The
 // spread of track lengths is an assumption, and decides how much work
-// elimination is.
+// elimination is. C5000 is a longer chain with Ladybug's tracks.
 constexpr std::pair<const char*, SyntheticShape> kNamedShapes[] = {
     {"T257", {{257, 65132, 225911}, 3.2, 42, 0.12, false}},
     {"V744", {{744, 543562, 3058863}, 8.8, 205, 0.21, false}},
     {"V1778", {{1778, 993923, 5001946}, 7.7, 232, 0.08, false}},
     {"L1723", {{1723, 156502, 678718}, 5.0, 145, 0.02, true}},
+    {"C5000", {{5000, 200000, 870000}, 5.0, 145, 0.007, true}},
     {"F13682", {{13682, 4456117, 28987644}, 19.0, 1748, 0.07, false}}};
 
 constexpr int kMinTrackLength = 2;
@@ -236,6 +237,28 @@ std::optional<SyntheticShape> ParseSyntheticShape(const std::string& name) {
                         static_cast<int>(longest),
                         0.2,
                         false};
+}
+
+SyntheticShape Scaled(SyntheticShape shape, double factor) {
+  constexpr std::int64_t kFewCameras = 8;
+  constexpr std::int64_t kFewPoints = 100;
+  SceneSize& size = shape.size;
+  const auto scale = [&](std::int64_t count, std::int64_t few) {
+    return std::max<std::int64_t>(std::llround(factor * count),
+                                  std::min(count, few));
+  };
+  const double mean = 1.0 * size.num_observations / size.num_points;
+  size.num_cameras = scale(size.num_cameras, kFewCameras);
+  size.num_points = scale(size.num_points, kFewPoints);
+  size.num_observations = std::llround(mean * size.num_points);
+  shape.max_track_length = static_cast<int>(
+      std::min<std::int64_t>(shape.max_track_length, size.num_cameras));
+  return shape;
+}
+
+double NoiseVariance() {
+  return (1 - kOutlierRate) * kNoisePixels * kNoisePixels +
+         kOutlierRate * kOutlierPixels * kOutlierPixels;
 }
 
 BalScene GenerateScene(const SyntheticShape& shape, std::uint32_t seed,

@@ -27,9 +27,17 @@ struct SyntheticShape {
   bool has_one_lens = false;
 };
 
-// Takes T257, V744, V1778, L1723, F13682, or CAMERASxPOINTSxOBSERVATIONS, and
-// returns nothing for any other name.
+// Takes T257, V744, V1778, L1723, C5000, F13682, or
+// CAMERASxPOINTSxOBSERVATIONS, and returns nothing for any other name.
 std::optional<SyntheticShape> ParseSyntheticShape(const std::string& name);
+
+// The same tracks, with `factor` times the cameras and points. Neither is taken
+// below what makes a sound problem.
+SyntheticShape Scaled(SyntheticShape shape, double factor);
+
+// Of each coordinate of an observation, outliers included. The least cost is
+// near half of this for each residual beyond the number of unknowns.
+double NoiseVariance();
 
 // The scene depends on the shape and the seed alone. Throws
 // std::invalid_argument if no scene has this size, or it is too large.
