@@ -30,6 +30,8 @@ class BalParser {
   // Takes the file's next part, which must not end inside a word.
   void Parse(std::string_view text) {
     ParseHeader(text);
+    // Until the header is whole, its counts are unchecked and may overflow.
+    if (num_header_values_ < 3) return;
     std::vector<Piece> pieces = SplitIntoPieces(text);
     ForEach(pieces, [](Piece& piece) {
       piece.num_values = CountWords(piece.text);

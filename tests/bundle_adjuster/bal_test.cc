@@ -74,6 +74,7 @@ TEST(BalFile, NamesTheLineAndCauseOfAFault) {
   const std::string tiny = kTiny;
   const std::pair<std::string, const char*> faults[] = {
       {"", "in.txt:1: the file ends before the numbers"},
+      {"9000000000000000000 1", "in.txt:1: the file ends before the numbers"},
       {Replaced(tiny, " 6.25\n", "\n"),
        "in.txt:6: the file ends before a finite coordinate of point 1"},
       {tiny + "7\n", "in.txt:7: expected the end of the file"},
