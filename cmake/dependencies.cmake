@@ -3,6 +3,9 @@
 find_package(Ceres 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(LAPACK REQUIRED)
+# SuiteSparse has a CMake package only from version 7.
+find_path(CERES_GPU_CHOLMOD_INCLUDE_DIR cholmod.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(CERES_GPU_CHOLMOD_LIBRARY cholmod REQUIRED)
 
 if(CERES_GPU_WITH_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

@@ -1,9 +1,8 @@
 #include "linear/dense_reduced_solver.h"
 
-#include <string>
+#include <algorithm>
 
 #include "cholesky/factory.h"
-#include "linear/schur_product.h"
 #include "platform/device_error.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
@@ -11,30 +10,24 @@ namespace {
 
 std::int64_t LeadingDimension(std::int64_t size) { return RoundUp(size, 16); }
 
-class DenseReducedSolver final : public ReducedSolver {
+class DenseReducedSolver final : public FormedReducedSolver {
  public:
   DenseReducedSolver(Executor& executor, const LinearSolverOptions& options,
                      const ReducedSystem& system,
                      LinearSolverStatistics* statistics)
-      : system_(system),
+      : FormedReducedSolver(executor, system),
         statistics_(statistics),
-        size_(system.structure.columns.num_reduced_columns()),
-        product_(SchurProduct::Create(
-            executor, system.structure.f.view, system.eliminator.z(),
-            system.structure.columns.reduced_begin_on_host)),
-        matrix_(
-            AllocateZeros<double>(executor, size_ * LeadingDimension(size_))),
-        cholesky_(CreateDenseCholesky(options.cholesky, executor.context())) {
+        size_(system.size()) {
+    if (size_ == 0) return;
+    matrix_ = AllocateZeros<double>(executor, size_ * LeadingDimension(size_));
+    cholesky_ =
+        CreateDenseCholesky(options.cholesky, executor.context(), size_);
     statistics->reduced_solver = "dense Cholesky";
-  }
-
-  void Form() override {
-    product_->Form(system_.equations.jacobian(), system_.eliminator.z_values(),
-                   system_.damping, {matrix_.data(), LeadingDimension(size_)});
   }
 
   LinearSolveResult Solve(const double* rhs, double radius,
                           double* solution) override {
+    if (size_ == 0) return {};
     const DenseCholesky::Result result = cholesky_->FactorAndSolve(
         {matrix_.data(), size_, LeadingDimension(size_)},
         {DenseCholesky::StoppingRule::kModelGain, radius}, rhs, solution);
@@ -53,10 +46,12 @@ class DenseReducedSolver final : public ReducedSolver {
   }
 
  private:
-  const ReducedSystem system_;
+  SchurTarget target() override {
+    return {matrix_.data(), LeadingDimension(size_)};
+  }
+
   LinearSolverStatistics* statistics_;
   const std::int64_t size_;
-  std::unique_ptr<SchurProduct> product_;
   // Blocks with no product are never written, and stay zero.
   Buffer<double> matrix_;
   std::unique_ptr<DenseCholesky> cholesky_;
@@ -64,28 +59,19 @@ class DenseReducedSolver final : public ReducedSolver {
 
 }  // namespace
 
+double DenseSystemBytes(const LinearSolverOptions& options, std::int64_t size) {
+  if (size == 0) return 0;
+  // Past this size the bytes overflow; no machine is near it.
+  constexpr std::int64_t kMaxSize = 1 << 28;
+  const std::int64_t capped = std::min(size, kMaxSize);
+  return static_cast<double>(
+      capped * LeadingDimension(capped) * std::int64_t{sizeof(double)} +
+      DenseCholeskyWorkspaceBytes(options.cholesky, capped));
+}
+
 std::unique_ptr<ReducedSolver> CreateDenseReducedSolver(
     Executor& executor, const LinearSolverOptions& options,
     const ReducedSystem& system, LinearSolverStatistics* statistics) {
-  // Past this size the bytes overflow; no machine is near it.
-  constexpr std::int64_t kMaxSize = 1 << 28;
-  const std::int64_t size = system.structure.columns.num_reduced_columns();
-  const std::int64_t capped = std::min(size, kMaxSize);
-  const std::int64_t bytes =
-      capped * LeadingDimension(capped) * std::int64_t{sizeof(double)} +
-      DenseCholeskyWorkspaceBytes(options.cholesky, capped);
-  if (!executor.HasRoomFor(bytes)) {
-    const std::string need = "dense system of size " + std::to_string(size) +
-                             " needs " +
-                             FormatBytes(static_cast<double>(bytes));
-    if (Executor::kIsDevice)
-      throw DeviceError(
-          DeviceError::Kind::kOutOfMemory,
-          "a " + need + " of device memory, which is more than is available");
-    throw InvalidProblem("A " + need +
-                         " of memory, which is more than this machine has. Use "
-                         "SPARSE_SCHUR or ITERATIVE_SCHUR.");
-  }
   return std::make_unique<DenseReducedSolver>(executor, options, system,
                                               statistics);
 }

@@ -9,8 +9,9 @@
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 
-// If S and its factor cannot fit, throws DeviceError on a device, and
-// InvalidProblem on the host.
+// Of S and its factor.
+double DenseSystemBytes(const LinearSolverOptions& options, std::int64_t size);
+
 std::unique_ptr<ReducedSolver> CreateDenseReducedSolver(
     Executor& executor, const LinearSolverOptions& options,
     const ReducedSystem& system, LinearSolverStatistics* statistics);

@@ -70,13 +70,24 @@ CERES_GPU_HOST_DEVICE constexpr int Packed(int i, int j) {
 }
 
 // result <- M v, for a packed lower triangle M.
-template <int kSize>
-CERES_GPU_INLINE void MultiplyLower(const double* m, int size, const double* v,
-                                    double* result) {
+template <int kSize, class T>
+CERES_GPU_INLINE void MultiplyLower(const double* m, int size, const T* v,
+                                    T* result) {
   for (int i = 0; i < SizeOr<kSize>(size); ++i) {
-    double sum = 0;
+    T sum = {};
     for (int j = 0; j <= i; ++j) sum += m[Packed(i, j)] * v[j];
     result[i] = sum;
+  }
+}
+
+// result <- M' v.
+template <int kSize, class T>
+CERES_GPU_INLINE void MultiplyLowerTransposed(const double* m, int size,
+                                              const T* v, T* result) {
+  for (int j = 0; j < SizeOr<kSize>(size); ++j) {
+    T sum = {};
+    for (int i = j; i < SizeOr<kSize>(size); ++i) sum += m[Packed(i, j)] * v[i];
+    result[j] = sum;
   }
 }
 

@@ -4,6 +4,7 @@
 #define CERES_GPU_INTERNAL_LINEAR_LINEAR_SOLVER_TYPES_H_
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -12,11 +13,32 @@
 
 namespace ceres_gpu::internal {
 
+// The ways to solve the reduced system.
+enum class ReducedMethod {
+  kDenseCholesky,
+  kSparseCholesky,
+  kExplicitCg,
+  kImplicitCg,
+};
+
 struct LinearSolverOptions {
   bool eliminates() const { return type != ceres::DENSE_NORMAL_CHOLESKY; }
 
   ceres::LinearSolverType type = ceres::DENSE_SCHUR;
+  // With SPARSE_SCHUR, also considers conjugate gradients.
+  bool is_automatic = false;
   DenseCholesky::Options cholesky;
+
+  // As in ceres::Solver::Options. The preconditioner is JACOBI or SCHUR_JACOBI.
+  ceres::PreconditionerType preconditioner = ceres::SCHUR_JACOBI;
+  bool use_explicit_schur_complement = false;
+  double eta = 0.1;
+  int min_iterations = 0;
+  int max_iterations = 500;
+
+  // For tests: a sparse factorisation at any size, by CHOLMOD or in tiles.
+  enum class SparseFactor { kCholmod, kTiles };
+  std::optional<SparseFactor> forced_sparse_factor;
 };
 
 struct LinearSolveResult {
@@ -36,7 +58,11 @@ struct PhaseTime {
 };
 
 struct LinearSolverStatistics {
+  // What solved the last step.
+  ReducedMethod method = ReducedMethod::kDenseCholesky;
   std::string reduced_solver;
+  // Why that is not what the options asked for; empty if it is.
+  std::string step_down_reason;
   std::int64_t reduced_system_size = 0;
   PhaseTime eliminate;
   PhaseTime reduced_solve;

@@ -1,6 +1,7 @@
 #include "linear/normal_equations.h"
 
 #include "linear/eliminated_sizes.h"
+#include "linear/row_products.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
@@ -66,25 +67,6 @@ struct SumEliminatedBlock {
   double* gradient;
   double* diagonal;
 };
-
-// Adds rows r and `next` of a row block, times x, to `sums`.
-CERES_GPU_INLINE void AddRowProducts(const CellMatrix::View& matrix,
-                                     const double* values,
-                                     std::int64_t row_block, std::int64_t r,
-                                     std::int64_t next, const double* x,
-                                     double* sums) {
-  for (int k = matrix.cell_begin[row_block];
-       k < matrix.cell_begin[row_block + 1]; ++k) {
-    const Cell cell = matrix.cells[k];
-    const int width = matrix.width(cell.column_block);
-    const double* a = values + cell.offset();
-    const double* part = x + matrix.column_begin[cell.column_block];
-    for (int c = 0; c < width; ++c) {
-      sums[0] += a[r * width + c] * part[c];
-      sums[1] += a[next * width + c] * part[c];
-    }
-  }
-}
 
 }  // namespace
 

@@ -1,32 +1,21 @@
 #include "linear/reduced_solver.h"
 
-#include <string>
-
-#include "linear/dense_reduced_solver.h"
-
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
-namespace {
 
-// A sparse factorisation can win only if the dense one takes much longer than
-// the elimination does: more operations than this for each Jacobian value.
-constexpr double kDenseOperationsPerValue = Executor::kIsDevice ? 1e6 : 1e3;
+FormedReducedSolver::FormedReducedSolver(Executor& executor,
+                                         const ReducedSystem& system)
+    : system_(system), eliminator_(executor, system.structure) {
+  if (system.size() == 0) return;
+  product_ =
+      SchurProduct::Create(executor, system.structure.f.view, eliminator_.z(),
+                           system.structure.columns.reduced_begin_on_host);
+}
 
-}  // namespace
-
-std::unique_ptr<ReducedSolver> ReducedSolver::Create(
-    Executor& executor, const LinearSolverOptions& options,
-    const ReducedSystem& system, LinearSolverStatistics* statistics) {
-  const double size = system.structure.columns.num_reduced_columns();
-  if (options.type == ceres::SPARSE_SCHUR &&
-      size * size * size / 3 >
-          kDenseOperationsPerValue *
-              static_cast<double>(system.structure.num_jacobian_values)) {
-    throw LeftToCeres(
-        "a reduced system of size " +
-        std::to_string(system.structure.columns.num_reduced_columns()) +
-        " needs a sparse factorisation");
-  }
-  return CreateDenseReducedSolver(executor, options, system, statistics);
+void FormedReducedSolver::Eliminate(double* rhs) {
+  eliminator_.Eliminate(system_.equations, system_.damping, rhs);
+  if (!product_) return;
+  product_->Form(system_.equations.jacobian(), eliminator_.z_values(),
+                 system_.reduced_damping(), target());
 }
 
 }  // namespace ceres_gpu::internal::CERES_GPU_SIDE

@@ -6,40 +6,33 @@ SchurSolver::SchurSolver(Executor& executor, const LinearSolverOptions& options,
                          const Structure& structure,
                          const NormalEquations& equations,
                          const double* damping)
-    : structure_(structure),
-      equations_(equations),
-      damping_(damping),
-      eliminator_(executor, structure),
+    : num_eliminated_columns_(structure.columns.num_eliminated_columns),
       reduced_rhs_(executor.memory(), structure.columns.num_reduced_columns()),
+      choice_(executor, options, {structure, equations, damping}, &statistics_),
+      reduced_solver_(choice_.Create()),
       timer_(executor) {
   statistics_.reduced_system_size = reduced_rhs_.size();
-  if (reduced_rhs_.empty()) return;
-  reduced_solver_ = ReducedSolver::Create(
-      executor, options,
-      {structure, equations, eliminator_,
-       damping + structure.columns.num_eliminated_columns},
-      &statistics_);
 }
 
 LinearSolveResult SchurSolver::Solve(double radius, double* y) {
   statistics();
   timer_.Mark(kStart);
-  eliminator_.Eliminate(equations_, damping_, reduced_rhs_.data());
-  if (reduced_solver_) reduced_solver_->Form();
+  if (last_result_ && choice_.Reconsider(*last_result_)) {
+    reduced_solver_.reset();
+    reduced_solver_ = choice_.Create();
+  }
+  reduced_solver_->Eliminate(reduced_rhs_.data());
   timer_.Mark(kEliminated);
-
-  LinearSolveResult result;
-  if (reduced_solver_)
-    result =
-        reduced_solver_->Solve(reduced_rhs_.data(), radius,
-                               y + structure_.columns.num_eliminated_columns);
+  const LinearSolveResult result = reduced_solver_->Solve(
+      reduced_rhs_.data(), radius, y + num_eliminated_columns_);
+  last_result_ = result;
   timer_.Mark(last_unread_mark_ = kReducedSolved);
   if (!result.succeeded) {
     ++statistics_.num_failures;
     return result;
   }
 
-  eliminator_.BackSubstitute(y);
+  reduced_solver_->BackSubstitute(y);
   timer_.Mark(last_unread_mark_ = kBackSubstituted);
   return result;
 }

@@ -6,8 +6,9 @@
 #define CERES_GPU_INTERNAL_LINEAR_SCHUR_SOLVER_H_
 
 #include <memory>
+#include <optional>
 
-#include "linear/reduced_solver.h"
+#include "linear/solver_choice.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 
@@ -28,14 +29,12 @@ class SchurSolver {
  private:
   enum Mark { kStart, kEliminated, kReducedSolved, kBackSubstituted };
 
-  const Structure& structure_;
-  const NormalEquations& equations_;
-  const double* damping_;
+  const std::int32_t num_eliminated_columns_;
   LinearSolverStatistics statistics_;
-  SchurEliminator eliminator_;
-  // Null if every block is eliminated.
-  std::unique_ptr<ReducedSolver> reduced_solver_;
   Buffer<double> reduced_rhs_;
+  SolverChoice choice_;
+  std::unique_ptr<ReducedSolver> reduced_solver_;
+  std::optional<LinearSolveResult> last_result_;
   PhaseTimer timer_;
   // The last mark whose time is not in the statistics yet.
   Mark last_unread_mark_ = kStart;

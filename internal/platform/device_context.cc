@@ -47,11 +47,16 @@ int ResolveDevice(int device) {
   return device;
 }
 
-std::int64_t PoolBytes(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
-  std::uint64_t bytes = 0;
-  Check(cudaMemPoolGetAttribute(pool, attribute, &bytes),
-        "cudaMemPoolGetAttribute");
-  return static_cast<std::int64_t>(bytes);
+// What the pool holds, and has not lent.
+std::int64_t IdleBytes(cudaMemPool_t pool) {
+  const auto bytes = [pool](cudaMemPoolAttr attribute) {
+    std::uint64_t value = 0;
+    Check(cudaMemPoolGetAttribute(pool, attribute, &value),
+          "cudaMemPoolGetAttribute");
+    return static_cast<std::int64_t>(value);
+  };
+  return bytes(cudaMemPoolAttrReservedMemCurrent) -
+         bytes(cudaMemPoolAttrUsedMemCurrent);
 }
 
 }  // namespace
@@ -233,16 +238,18 @@ void DeviceContext::Free(void* pointer, std::int64_t bytes) noexcept {
   }
 }
 
-bool DeviceContext::HasRoomFor(std::int64_t bytes) const {
-  if (limit_bytes_ > 0 && used_bytes_ + bytes > limit_bytes_) return false;
-  const std::int64_t pooled =
-      PoolBytes(shared_->pool, cudaMemPoolAttrReservedMemCurrent) -
-      PoolBytes(shared_->pool, cudaMemPoolAttrUsedMemCurrent);
-  if (bytes <= pooled) return true;
+std::int64_t DeviceContext::FreeBytes() const {
   std::size_t free = 0;
   std::size_t total = 0;
   Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return bytes <= pooled + static_cast<std::int64_t>(free);
+  const std::int64_t bytes =
+      IdleBytes(shared_->pool) + static_cast<std::int64_t>(free);
+  return limit_bytes_ > 0 ? std::min(bytes, limit_bytes_ - used_bytes_) : bytes;
+}
+
+bool DeviceContext::HasRoomFor(std::int64_t bytes) const {
+  return (limit_bytes_ == 0 && bytes <= IdleBytes(shared_->pool)) ||
+         bytes <= FreeBytes();
 }
 
 }  // namespace ceres_gpu::internal

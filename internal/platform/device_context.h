@@ -75,7 +75,9 @@ class DeviceContext final : public Memory {
   void set_memory_limit(std::int64_t bytes) { limit_bytes_ = bytes; }
   std::int64_t peak_bytes() const { return peak_bytes_; }
   std::int64_t used_bytes() const { return used_bytes_; }
-  // Whether this much more is likely to be had.
+  // How much more is likely to be had. HasRoomFor asks the driver only if the
+  // pool is short.
+  std::int64_t FreeBytes() const;
   bool HasRoomFor(std::int64_t bytes) const;
 
  private:

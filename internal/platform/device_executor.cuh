@@ -153,6 +153,7 @@ class Executor {
   Memory& memory() const { return *context_; }
   DeviceContext* context() const { return context_; }
   cudaStream_t stream() const { return context_->stream(); }
+  std::int64_t FreeBytes() const { return context_->FreeBytes(); }
   bool HasRoomFor(std::int64_t bytes) const {
     return context_->HasRoomFor(bytes);
   }

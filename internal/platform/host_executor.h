@@ -76,10 +76,9 @@ class Executor {
   int num_threads() const { return num_threads_; }
   Memory& memory() const { return HostMemory(); }
   DeviceContext* context() const { return nullptr; }
-  // Whether this much more memory is likely to be had.
-  bool HasRoomFor(std::int64_t bytes) const {
-    return bytes <= HostMemoryBytes();
-  }
+  // How much more memory is likely to be had. HasRoomFor can be quicker.
+  std::int64_t FreeBytes() const { return FreeHostBytes(); }
+  bool HasRoomFor(std::int64_t bytes) const { return bytes <= FreeBytes(); }
 
   // Returns when all queued work is done.
   void Wait() const {}

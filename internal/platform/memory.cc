@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <new>
@@ -17,6 +18,10 @@ namespace {
 constexpr std::int64_t kCacheLineBytes = 64;
 constexpr std::int64_t kHugePageBytes = 2 << 20;
 
+// In all large arrays. Linux lends more than it has, and later kills the
+// process.
+std::atomic<std::int64_t> large_bytes = 0;
+
 class AlignedHostMemory final : public Memory {
  public:
   // Large arrays ask for huge pages: touching them first costs far fewer
@@ -25,13 +30,18 @@ class AlignedHostMemory final : public Memory {
     const bool is_large = bytes >= kHugePageBytes;
     const std::int64_t alignment = is_large ? kHugePageBytes : kCacheLineBytes;
     void* pointer = nullptr;
-    if (posix_memalign(&pointer, alignment, bytes) != 0) throw std::bad_alloc();
-    if (is_large)
+    if ((is_large && bytes > FreeHostBytes()) ||
+        posix_memalign(&pointer, alignment, bytes) != 0)
+      throw OutOfHostMemory(large_bytes + bytes);
+    if (is_large) {
+      large_bytes += bytes;
       madvise(pointer, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+    }
     return pointer;
   }
 
-  void Free(void* pointer, std::int64_t) noexcept override {
+  void Free(void* pointer, std::int64_t bytes) noexcept override {
+    if (bytes >= kHugePageBytes) large_bytes -= bytes;
     std::free(pointer);
   }
 };
@@ -56,6 +66,8 @@ std::int64_t HostMemoryBytes() {
   return static_cast<std::int64_t>(
       std::min<rlim_t>(machine_bytes, limit.rlim_cur));
 }
+
+std::int64_t FreeHostBytes() { return HostMemoryBytes() - large_bytes; }
 
 std::string FormatBytes(double bytes) {
   const bool gigabytes = bytes >= 1e9;

@@ -4,17 +4,24 @@
 #define CERES_GPU_INTERNAL_PLATFORM_MEMORY_H_
 
 #include <cstdint>
+#include <new>
 #include <string>
 #include <utility>
 
 namespace ceres_gpu::internal {
+
+struct OutOfHostMemory : std::bad_alloc {
+  explicit OutOfHostMemory(std::int64_t bytes) : needed_bytes(bytes) {}
+
+  std::int64_t needed_bytes;
+};
 
 // A source of uninitialised memory, aligned to 64 bytes or more.
 class Memory {
  public:
   virtual ~Memory() = default;
 
-  // Throws std::bad_alloc on the host, and DeviceError on a device.
+  // Throws OutOfHostMemory on the host, and DeviceError on a device.
   virtual void* Allocate(std::int64_t bytes) = 0;
   virtual void Free(void* pointer, std::int64_t bytes) noexcept = 0;
 };
@@ -23,6 +30,8 @@ Memory& HostMemory();
 
 // The machine's memory, or less if the process is limited to less.
 std::int64_t HostMemoryBytes();
+// That, less the large arrays that HostMemory has lent.
+std::int64_t FreeHostBytes();
 
 // Whether only a device can read this address. It never starts CUDA.
 bool IsDevicePointer(const void* pointer);

@@ -75,9 +75,17 @@ ModelOptions MakeModelOptions(const Solver::Options& options, bool on_gpu) {
   model.min_lm_diagonal = options.min_lm_diagonal;
   model.max_lm_diagonal = options.max_lm_diagonal;
   model.keep_original = options.update_state_every_iteration;
-  model.linear_solver.type = options.linear_solver_type;
 
-  DenseCholesky::Options& cholesky = model.linear_solver.cholesky;
+  LinearSolverOptions& linear = model.linear_solver;
+  linear.type = options.linear_solver_type;
+  linear.is_automatic = options.automatic_linear_solver;
+  linear.preconditioner = options.preconditioner_type;
+  linear.use_explicit_schur_complement = options.use_explicit_schur_complement;
+  linear.eta = options.eta;
+  linear.min_iterations = options.min_linear_solver_iterations;
+  linear.max_iterations = options.max_linear_solver_iterations;
+
+  DenseCholesky::Options& cholesky = linear.cholesky;
   cholesky.dense_linear_algebra_library_type =
       options.dense_linear_algebra_library_type;
   if (AsksForGpu(options))

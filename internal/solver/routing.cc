@@ -1,5 +1,7 @@
 #include "solver/routing.h"
 
+#include "ceres/version.h"
+
 namespace ceres_gpu::internal {
 namespace {
 
@@ -9,6 +11,18 @@ namespace {
 // is.
 constexpr std::int64_t kMinGpuResidualBlocks = 16384;
 constexpr std::int64_t kMinGpuParameters = 400;
+
+std::string WhyOnlyCeresIterates(const Solver::Options& options) {
+#if CERES_VERSION_MAJOR > 2 || CERES_VERSION_MINOR > 1
+  if (options.use_spse_initialization) return "use_spse_initialization is set";
+#endif
+  if (options.preconditioner_type == ceres::JACOBI ||
+      options.preconditioner_type == ceres::SCHUR_JACOBI)
+    return "";
+  return std::string("the preconditioner ") +
+         ceres::PreconditionerTypeToString(options.preconditioner_type) +
+         " is not accelerated";
+}
 
 }  // namespace
 
@@ -27,6 +41,8 @@ std::string WhyOnlyCeres(const Solver::Options& options) {
     case ceres::SPARSE_SCHUR:
     case ceres::DENSE_NORMAL_CHOLESKY:
       return "";
+    case ceres::ITERATIVE_SCHUR:
+      return WhyOnlyCeresIterates(options);
     default:
       return std::string(
                  ceres::LinearSolverTypeToString(options.linear_solver_type)) +

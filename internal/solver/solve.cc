@@ -6,6 +6,7 @@
 #include "ceres_gpu/solver.h"
 #include "glog/logging.h"
 #include "platform/device_error.h"
+#include "platform/memory.h"
 #include "program/array_reader.h"
 #include "program/problem_reader.h"
 #include "solver/forward.h"
@@ -105,6 +106,11 @@ void SolveAnyProblem(const Solver::Options& options, Problem* problem,
     Fail(error.what(), summary);
   } catch (const DeviceError& error) {
     Fail(std::string("The solve failed: ") + error.what() + ".", summary);
+  } catch (const OutOfHostMemory& error) {
+    Fail("The solve needs at least " +
+             FormatBytes(static_cast<double>(error.needed_bytes)) +
+             " of host memory, which is more than is free.",
+         summary);
   } catch (const std::bad_alloc&) {
     Fail("The solve ran out of host memory.", summary);
   }

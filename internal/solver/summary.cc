@@ -21,6 +21,37 @@ std::string SizeName(int size) {
   return size == 0 ? "d" : std::to_string(size);
 }
 
+void AddFallbackReason(const std::string& reason, Solver::Summary* summary) {
+  if (reason.empty()) return;
+  summary->fallback_reason +=
+      (summary->fallback_reason.empty() ? "" : "; ") + reason;
+}
+
+void SummarizeMethod(const LinearSolverOptions& options,
+                     const LinearSolverStatistics& linear,
+                     Solver::Summary* summary) {
+  AddFallbackReason(linear.step_down_reason, summary);
+  if (linear.method == ReducedMethod::kDenseCholesky) {
+    if (options.is_automatic)
+      summary->linear_solver_type_used = ceres::DENSE_SCHUR;
+    return;
+  }
+  if (options.cholesky.use_mixed_precision_solves &&
+      linear.reduced_system_size > 0)
+    AddFallbackReason("only the dense factorisation has mixed precision",
+                      summary);
+  if (linear.method == ReducedMethod::kSparseCholesky) {
+    summary->linear_solver_type_used = options.eliminates()
+                                           ? ceres::SPARSE_SCHUR
+                                           : ceres::SPARSE_NORMAL_CHOLESKY;
+  } else if (options.type != ceres::ITERATIVE_SCHUR) {
+    summary->linear_solver_type_used =
+        options.eliminates() ? ceres::ITERATIVE_SCHUR : ceres::CGNR;
+    summary->preconditioner_type_used =
+        options.eliminates() ? ceres::SCHUR_JACOBI : ceres::JACOBI;
+  }
+}
+
 void SummarizeLinearSolver(const LinearSolverStatistics& linear,
                            Solver::Summary* summary) {
   summary->num_linear_solves = linear.eliminate.calls;
@@ -41,6 +72,10 @@ void SummarizeLinearSolver(const LinearSolverStatistics& linear,
         (summary->precision.empty() ? "" : " and ") + precision;
   summary->num_low_precision_factorizations =
       linear.num_low_precision_factorizations;
+#if CERES_VERSION_MAJOR > 2 || CERES_VERSION_MINOR > 1
+  summary->mixed_precision_solves_used =
+      linear.num_low_precision_factorizations > 0;
+#endif
   summary->num_refinement_iterations = linear.num_refinement_iterations;
   summary->num_fp64_refactorizations = linear.num_fp64_refactorizations;
 }
@@ -75,7 +110,6 @@ void SummarizeOptions(const Solver::Options& options,
       summary->inner_iteration_ordering_used =
           GroupSizes(options.inner_iteration_ordering.get());
 #if CERES_VERSION_MAJOR > 2 || CERES_VERSION_MINOR > 1
-  summary->mixed_precision_solves_used = options.use_mixed_precision_solves;
   summary->linear_solver_ordering_type = options.linear_solver_ordering_type;
 #endif
 
@@ -126,6 +160,7 @@ void SummarizeModel(const Program& program, const ModelOptions& options,
       statistics.jacobian_evaluations.seconds;
   summary->num_jacobian_evaluations = statistics.jacobian_evaluations.calls;
   SummarizeLinearSolver(statistics.linear_solver, summary);
+  SummarizeMethod(options.linear_solver, statistics.linear_solver, summary);
 
   std::vector<int>& groups = summary->linear_solver_ordering_used;
   groups = program.ordering_group_sizes;

@@ -23,11 +23,57 @@ struct Outcome {
   ModelStatistics statistics;
 };
 
-class StepTest
-    : public testing::TestWithParam<ceres::DenseLinearAlgebraLibraryType> {
+// A side, and a way to solve the reduced system there.
+struct Method {
+  enum Kind { kDense, kTiles, kCholmod, kImplicitJacobi, kImplicit, kExplicit };
+
+  bool is_iterative() const { return kind >= kImplicitJacobi; }
+
+  ReducedMethod reported() const {
+    return kind == kDense      ? ReducedMethod::kDenseCholesky
+           : !is_iterative()   ? ReducedMethod::kSparseCholesky
+           : kind == kExplicit ? ReducedMethod::kExplicitCg
+                               : ReducedMethod::kImplicitCg;
+  }
+
+  void Apply(LinearSolverOptions* options) const {
+    using SparseFactor = LinearSolverOptions::SparseFactor;
+    options->cholesky.dense_linear_algebra_library_type = library;
+    if (kind == kTiles) options->forced_sparse_factor = SparseFactor::kTiles;
+    if (kind == kCholmod)
+      options->forced_sparse_factor = SparseFactor::kCholmod;
+    if (!is_iterative()) return;
+    options->type = ceres::ITERATIVE_SCHUR;
+    options->preconditioner =
+        kind == kImplicitJacobi ? ceres::JACOBI : ceres::SCHUR_JACOBI;
+    options->use_explicit_schur_complement = kind == kExplicit;
+    options->eta = 1e-24;
+  }
+
+  ceres::DenseLinearAlgebraLibraryType library;
+  Kind kind;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Method& method) {
+  constexpr const char* kNames[] = {"Dense",          "Tiles",    "Cholmod",
+                                    "ImplicitJacobi", "Implicit", "Explicit"};
+  return stream << (method.library == ceres::CUDA ? "Cuda" : "Eigen")
+                << kNames[method.kind];
+}
+
+std::vector<Method> AllMethods() {
+  std::vector<Method> methods;
+  for (const auto library : {ceres::EIGEN, ceres::CUDA}) {
+    for (int kind = Method::kDense; kind <= Method::kExplicit; ++kind)
+      methods.push_back({library, static_cast<Method::Kind>(kind)});
+  }
+  return methods;
+}
+
+class StepTest : public testing::TestWithParam<Method> {
  protected:
   void SetUp() override {
-    if (GetParam() == ceres::CUDA) {
+    if (GetParam().library == ceres::CUDA) {
       SKIP_WITHOUT_GPU();
     }
   }
@@ -40,10 +86,9 @@ class StepTest
         num_threads;
     options.max_lm_diagonal = 1e32;
     options.linear_solver.type = type;
-    options.linear_solver.cholesky.dense_linear_algebra_library_type =
-        GetParam();
+    GetParam().Apply(&options.linear_solver);
 #ifdef CERES_GPU_WITH_CUDA
-    if (GetParam() == ceres::CUDA) {
+    if (GetParam().library == ceres::CUDA) {
       const DeviceContext::Lease context =
           DeviceContext::Acquire(kDefaultDevice);
       const ScopedDevice current(context->device());
@@ -75,7 +120,11 @@ class StepTest
       ceres::LinearSolverType type = ceres::DENSE_SCHUR) {
     const LinearProblem::Step expected = problem->DenseStep(kRadius);
     const Outcome outcome = Step(problem, type, 1);
-    EXPECT_LT((outcome.step.x - expected.x).norm(), 1e-11 * expected.x.norm());
+    if (outcome.statistics.linear_solver.reduced_system_size > 0) {
+      EXPECT_EQ(outcome.statistics.linear_solver.method, GetParam().reported());
+    }
+    EXPECT_LT((outcome.step.x - expected.x).norm(),
+              (GetParam().is_iterative() ? 1e-9 : 1e-11) * expected.x.norm());
     EXPECT_NEAR(outcome.step.model_cost_change, expected.model_cost_change,
                 1e-11 * expected.model_cost_change);
     const Outcome threaded = Step(problem, type, 5);
@@ -178,11 +227,28 @@ TEST_P(StepTest, Chain) {
   EXPECT_GT(ExpectDenseStep(&problem).num_eliminated_blocks, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, StepTest, testing::Values(ceres::EIGEN, ceres::CUDA),
-                         [](const auto& info) {
-                           return ceres::DenseLinearAlgebraLibraryTypeToString(
-                               info.param);
-                         });
+// Long enough to be dissected, with shuffled cameras, one block that all rows
+// share and a few loop closures.
+TEST_P(StepTest, ChainOfCamerasOverManyTiles) {
+  LinearProblem problem(7);
+  constexpr int kCameras = 130;
+  std::vector<int> cameras(kCameras);
+  for (int& camera : cameras) camera = problem.AddBlock(problem.Uniform(5, 9));
+  std::shuffle(cameras.begin(), cameras.end(), problem.random);
+  const int shared = problem.AddBlock(2);
+  for (int i = 0; i < 2 * kCameras; ++i) {
+    const int point = problem.AddBlock(1);
+    for (int view = 0; view < 4; ++view) {
+      const int place = i % 97 == 0 ? problem.Uniform(0, kCameras - 1)
+                                    : std::min(i / 2 + view, kCameras - 1);
+      problem.AddResidual(3, {cameras[place], shared, point});
+    }
+  }
+  EXPECT_EQ(ExpectDenseStep(&problem).num_eliminated_blocks, 2 * kCameras);
+}
+
+INSTANTIATE_TEST_SUITE_P(, StepTest, testing::ValuesIn(AllMethods()),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ceres_gpu::internal

@@ -1,0 +1,77 @@
+#include "linear/method_costs.h"
+
+#include <algorithm>
+
+#include "linear/dense_reduced_solver.h"
+#include "linear/tile_cholesky.h"
+
+namespace ceres_gpu::internal::CERES_GPU_SIDE {
+namespace {
+
+// In seconds.
+struct Rates {
+  double launches;        // For each phase.
+  double jacobian_value;  // For each pass over the Jacobian.
+  double product_entry;   // For each entry of a block product.
+  double planning_block;  // For each block of S.
+  double dense_column;    // The dense solve takes n of these,
+  double dense_cube;      // and n^3 of these, in FP64.
+  double mixed_cube;
+};
+constexpr Rates kRates =
+    Executor::kIsDevice
+        ? Rates{4e-5, 4e-12, 2.1e-12, 2e-8, 3e-7, 9e-15, 2e-15}
+        : Rates{2e-6, 1.5e-10, 1e-10, 5e-8, 1e-6, 3.3e-12, 1e-12};
+
+// The pairs of row blocks, itself included, that share an eliminated block.
+double CountPairs(Executor& executor, const CellMatrix::View e) {
+  return executor
+      .Reduce<double>(e.num_column_blocks,
+                      [=] CERES_GPU_KERNEL(std::int64_t block) {
+                        const double rows = e.by_column_begin[block + 1] -
+                                            e.by_column_begin[block];
+                        return rows * (rows + 1) / 2;
+                      })
+      .Get();
+}
+
+}  // namespace
+
+MethodCosts::MethodCosts(Executor& executor, const LinearSolverOptions& options,
+                         const Structure& structure) {
+  const ColumnLayout& columns = structure.columns;
+  const CellMatrix::View& f = structure.f.view;
+  const double size = columns.num_reduced_columns();
+  const double num_blocks = std::max(1, columns.num_reduced_blocks());
+  const double width = size / num_blocks;
+  const double pass =
+      kRates.launches + kRates.jacobian_value *
+                            static_cast<double>(structure.num_jacobian_values);
+  // Blocks that many rows share, such as intrinsics, add little to this.
+  const double num_products =
+      CountPairs(executor, structure.e.view) + 2.0 * f.num_cells;
+
+  forming_seconds =
+      4 * pass + kRates.product_entry * num_products * width * width;
+  // A cell of Z has 48 bytes of indices, and a device lists each product in 8.
+  forming_bytes = std::min<double>(f.num_cells, structure.e.view.num_cells) *
+                      (48 + 8 * width * columns.max_eliminated_size) +
+                  (Executor::kIsDevice ? 8 * num_products : 0);
+
+  const bool may_be_mixed = options.cholesky.use_mixed_precision_solves ||
+                            options.cholesky.automatic_precision;
+  dense_seconds =
+      kRates.dense_column * size +
+      size * size * size *
+          (may_be_mixed ? kRates.mixed_cube
+                        : kRates.dense_cube * Fp64Slowdown(executor));
+  dense_bytes = DenseSystemBytes(options, columns.num_reduced_columns());
+
+  planning_seconds =
+      8 * pass + kRates.planning_block *
+                     std::min(num_products, num_blocks * num_blocks / 2);
+  cg_preparation_seconds = 10 * pass;
+  cg_iteration_seconds = 3 * pass;
+}
+
+}  // namespace ceres_gpu::internal::CERES_GPU_SIDE

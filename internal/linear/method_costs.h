@@ -1,0 +1,36 @@
+// Estimates of the time and memory that each way of solving the reduced system
+// takes. They follow from sizes and fixed rates, so a choice made with them
+// repeats. The rates are an H100's, or those of four cores whatever the number
+// of threads, and only their ratios matter.
+
+#ifndef CERES_GPU_INTERNAL_LINEAR_METHOD_COSTS_H_
+#define CERES_GPU_INTERNAL_LINEAR_METHOD_COSTS_H_
+
+#include "linear/linear_solver_types.h"
+#include "program/structure.h"
+
+namespace ceres_gpu::internal::CERES_GPU_SIDE {
+
+struct MethodCosts {
+  MethodCosts(Executor& executor, const LinearSolverOptions& options,
+              const Structure& structure);
+
+  // Of one step by implicit conjugate gradients.
+  double CgSeconds(int num_iterations) const {
+    return cg_preparation_seconds + num_iterations * cg_iteration_seconds;
+  }
+
+  // What every method that forms S takes for that: Z and the block products.
+  double forming_seconds;
+  double forming_bytes;
+  double dense_seconds;
+  double dense_bytes;
+  // Of finding the blocks of S, and planning a sparse factorisation.
+  double planning_seconds;
+  double cg_preparation_seconds;
+  double cg_iteration_seconds;
+};
+
+}  // namespace ceres_gpu::internal::CERES_GPU_SIDE
+
+#endif  // CERES_GPU_INTERNAL_LINEAR_METHOD_COSTS_H_

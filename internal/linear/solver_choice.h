@@ -1,0 +1,65 @@
+// Chooses how the reduced system is solved, and steps down to a leaner method
+// when memory is short: from a dense factor to a sparse one, and from any
+// method that forms S to implicit conjugate gradients.
+//
+// The automatic choice starts with conjugate gradients where a factorisation
+// would take longer than they usually do. It changes to the
+// factorisation for good once a step has taken longer than that would.
+
+#ifndef CERES_GPU_INTERNAL_LINEAR_SOLVER_CHOICE_H_
+#define CERES_GPU_INTERNAL_LINEAR_SOLVER_CHOICE_H_
+
+#include <memory>
+#include <optional>
+
+#include "linear/method_costs.h"
+#include "linear/reduced_solver.h"
+#include "linear/sparse_plan.h"
+
+namespace ceres_gpu::internal::CERES_GPU_SIDE {
+
+class SolverChoice {
+ public:
+  // The arguments must outlive it and its solvers.
+  SolverChoice(Executor& executor, const LinearSolverOptions& options,
+               const ReducedSystem& system, LinearSolverStatistics* statistics);
+
+  // If no method fits, throws DeviceError on a device, and std::bad_alloc on
+  // the host.
+  std::unique_ptr<ReducedSolver> Create();
+
+  // Whether, after a step with this result, Create has a faster solver.
+  bool Reconsider(const LinearSolveResult& result);
+
+ private:
+  bool Fits(double bytes) const;
+  bool DenseFits() const {
+    return Fits(costs_.forming_bytes + costs_.dense_bytes);
+  }
+  // Leaves a plan if a sparse factorisation fits, and is the faster or the only
+  // one.
+  void PlanSparse();
+  // Of the best factorisation that is known to fit; infinite if none is.
+  double FactorizationSeconds() const;
+  // These return null if the method is known not to fit.
+  std::unique_ptr<ReducedSolver> CreateFactorization();
+  std::unique_ptr<ReducedSolver> CreateExplicitCg();
+  void LimitCgIterations();
+  void StepDown(const std::string& reason);
+
+  Executor& executor_;
+  LinearSolverOptions options_;
+  const int max_iterations_;
+  const ReducedSystem system_;
+  LinearSolverStatistics* statistics_;
+  const MethodCosts costs_;
+  bool wants_factorization_;
+  bool may_reconsider_ = false;
+  bool has_planned_ = false;
+  std::optional<SparsePlan> plan_;
+  Buffer<std::uint64_t> pattern_;
+};
+
+}  // namespace ceres_gpu::internal::CERES_GPU_SIDE
+
+#endif  // CERES_GPU_INTERNAL_LINEAR_SOLVER_CHOICE_H_
