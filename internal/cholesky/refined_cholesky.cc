@@ -4,6 +4,8 @@
 #include <climits>
 #include <utility>
 
+#include "platform/device_error.h"
+
 namespace ceres_gpu::internal {
 namespace {
 
@@ -24,6 +26,18 @@ constexpr int kMinStepsOnRequest = 40;
 // factor.
 constexpr double kMinAffordableSteps = 4.0;
 constexpr double kRetryRadiusRatio = 0.1;
+
+// Whether `work` succeeded. FP64 takes other routines, so it is worth a try
+// after a library's error too. A fault of the device shows again there.
+template <class Work>
+bool TryInLowPrecision(const Work& work) {
+  try {
+    return work();
+  } catch (const DeviceError& error) {
+    if (error.kind() == DeviceError::Kind::kOutOfMemory) throw;
+    return false;
+  }
+}
 
 }  // namespace
 
@@ -97,10 +111,13 @@ void RefinedCholesky::Factorize(DenseCholesky::Result* result) {
     return factor.Factorize(matrix_, nullptr, 0.0);
   Reserve(&workspace_.scale);
   backend_->ComputeScale(matrix_, workspace_.scale.data());
-  factor.Factorize(matrix_, workspace_.scale.data(),
-                   std::max(0.0, kMinDamping - 1.0 / hints_.radius));
   ++result->num_low_precision_factorizations;
-  if (!factor.Succeeded()) RefactorInFp64(result);
+  const auto factorize = [&] {
+    factor.Factorize(matrix_, workspace_.scale.data(),
+                     std::max(0.0, kMinDamping - 1.0 / hints_.radius));
+    return factor.Succeeded();
+  };
+  if (!TryInLowPrecision(factorize)) RefactorInFp64(result);
 }
 
 void RefinedCholesky::RefactorInFp64(DenseCholesky::Result* result) {
@@ -120,7 +137,8 @@ void RefinedCholesky::Solve(const double* rhs, double* solution,
       backend_->Copy(rhs, matrix_.size, workspace_.rhs_copy.data());
       rhs = workspace_.rhs_copy.data();
     }
-    if (Refine(rhs, solution, result)) return;
+    if (TryInLowPrecision([&] { return Refine(rhs, solution, result); }))
+      return;
     RefactorInFp64(result);
     if (factor_failed_) return;
   }

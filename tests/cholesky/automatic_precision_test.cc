@@ -8,20 +8,46 @@
 #include "cholesky/host_backend.h"
 #include "cholesky/refined_cholesky.h"
 #include "gtest/gtest.h"
+#include "platform/device_error.h"
 #include "spd_system.h"
 
 namespace ceres_gpu::internal {
 namespace {
 
+// A low-precision factor whose library reports an error.
+class FaultyFactorization final : public Factorization {
+ public:
+  enum class Fault { kNone, kInFactorize, kInSolve };
+  explicit FaultyFactorization(Fault fault) : fault_(fault) {}
+
+  const char* precision() const override { return "faulty"; }
+  void Factorize(const MatrixView&, const double*, double) override {
+    if (fault_ == Fault::kInFactorize) Throw();
+  }
+  void Solve(const double*, double*, const CgState*) override { Throw(); }
+  bool Succeeded() override { return true; }
+
+ private:
+  static void Throw() {
+    throw DeviceError(DeviceError::Kind::kFault, "status 7");
+  }
+
+  Fault fault_;
+};
+using Fault = FaultyFactorization::Fault;
+
 class PricedBackend final : public CholeskyBackend {
  public:
-  explicit PricedBackend(FactorizationCosts costs) : costs_(costs) {}
+  PricedBackend(FactorizationCosts costs, Fault fault)
+      : costs_(costs), fault_(fault) {}
 
   FactorizationCosts Costs(std::int64_t) const override { return costs_; }
 
   Memory& memory() override { return host_->memory(); }
   std::unique_ptr<Factorization> CreateFactorization(
       Precision precision, std::int64_t size) override {
+    if (precision == Precision::kLow && fault_ != Fault::kNone)
+      return std::make_unique<FaultyFactorization>(fault_);
     return host_->CreateFactorization(precision, size);
   }
   std::unique_ptr<CgBackend> CreateCgBackend() override {
@@ -40,6 +66,7 @@ class PricedBackend final : public CholeskyBackend {
 
  private:
   FactorizationCosts costs_;
+  Fault fault_;
   std::unique_ptr<CholeskyBackend> host_ = CreateHostBackend({});
 };
 
@@ -50,12 +77,13 @@ struct Step {
 
 // The factorisations of each step, in order.
 std::string Trace(bool asks_for_mixed, FactorizationCosts costs,
-                  const std::vector<Step>& steps) {
+                  const std::vector<Step>& steps, Fault fault = Fault::kNone) {
   constexpr int kSize = 100;
   DenseCholesky::Options options;
   options.automatic_precision = true;
   options.use_mixed_precision_solves = asks_for_mixed;
-  RefinedCholesky cholesky(options, std::make_unique<PricedBackend>(costs));
+  RefinedCholesky cholesky(options,
+                           std::make_unique<PricedBackend>(costs, fault));
   std::string trace;
   for (const Step& step : steps) {
     const std::vector<double> coefficients =
@@ -98,6 +126,11 @@ TEST(AutomaticPrecisionTest, LeavesLowPrecisionAfterASlowSuccess) {
 TEST(AutomaticPrecisionTest, YieldsToARequestForMixedPrecision) {
   EXPECT_EQ(Trace(true, {1, 1}, {{1e12, 1e12}, {1e6, 1e12}}),
             "FP32+FP64 FP32 ");
+}
+
+TEST(AutomaticPrecisionTest, RetriesInFp64AfterALibraryError) {
+  for (Fault fault : {Fault::kInFactorize, Fault::kInSolve})
+    EXPECT_EQ(Trace(true, {1, 1}, {{1e2, 1e4}}, fault), "faulty+FP64 ");
 }
 
 }  // namespace
