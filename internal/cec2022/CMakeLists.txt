@@ -8,7 +8,8 @@ target_link_libraries(ceres_gpu_cec2022 PUBLIC ceres_gpu)
 ceres_gpu_add_sources(ceres_gpu_cec2022
   HOST binary_files.cc cost_function.cc cpu_evaluation.cc evaluator.cc layout.cc
        plan.cc residuals.cc seeded_instance.cc text_files.cc
-  CUDA fused_kernel.cu gemm_pipeline.cu gpu_evaluation.cc)
+  CUDA batch_uploader.cc fused_kernel.cu gemm_pipeline.cu gpu_evaluation.cc
+       shifted_product.cu)
 if(NOT CERES_GPU_WITH_CUDA)
   target_sources(ceres_gpu_cec2022 PRIVATE gpu_evaluation_without_cuda.cc)
 endif()
@@ -32,8 +33,6 @@ if(NOT xsimd_FOUND OR xsimd_VERSION VERSION_LESS 8)
     "uses no SIMD on the CPU")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   ceres_gpu_add_cec2022_kernel(Avx2 -mavx2 -mfma)
-  # GCC 12 warns about its own AVX-512 headers.
-  ceres_gpu_add_cec2022_kernel(Avx512 -mavx512f -mfma
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+  ceres_gpu_add_cec2022_kernel(Avx512 -mavx512f -mfma)
   target_compile_definitions(ceres_gpu_cec2022 PRIVATE CERES_GPU_CEC2022_X86_KERNELS)
 endif()

@@ -16,6 +16,8 @@
 #include "cec2022/layout.h"
 #include "ceres_gpu/host_device.h"
 
+// Formulas write T(2) for a constant of the type in use.
+// NOLINTBEGIN(google-readability-casting)
 namespace ceres_gpu::cec2022 {
 
 // Scalars use these; other types bring their own by argument-dependent lookup.
@@ -118,6 +120,7 @@ struct BasicFunctions {
 
   template <Terms kTermsOfFunction, Merge kMergeOfB>
   struct Totals {
+    using Input = Entry;
     static constexpr Terms kTerms = kTermsOfFunction;
     static constexpr Merge kMerge = kMergeOfB;
     const Part& part;
@@ -278,5 +281,6 @@ struct BasicFunctions {
 };
 
 }  // namespace ceres_gpu::cec2022
+// NOLINTEND(google-readability-casting)
 
 #endif  // CERES_GPU_INTERNAL_CEC2022_BASIC_FUNCTIONS_H_

@@ -116,7 +116,7 @@ class SuiteCostFunction final : public ceres::CostFunction {
     MatrixXd displacements(dimension, layout.num_components);
     for (std::ptrdiff_t i = 0; i < displacements.size(); ++i) {
       displacements(i) =
-          Displace<Lanes>(x[i % dimension], plan_.shifts[i], layout.step_scale);
+          Step<Lanes>(x[i % dimension] - plan_.shifts[i], layout.step_scale);
     }
     const Shares shares = ComputeShares(layout, displacements);
     const int size = with_gradients ? layout.dimension : 0;
@@ -165,7 +165,7 @@ class SuiteCostFunction final : public ceres::CostFunction {
     }
   }
 
-  // The derivative of Displace in each coordinate: 0 where it rounds.
+  // The derivative of Step in each coordinate: 0 where it rounds.
   VectorXd DisplacementSlopes(const VectorXd& x) const {
     const double step_scale = plan_.layout.step_scale;
     VectorXd slopes = VectorXd::Ones(x.size());

@@ -12,6 +12,8 @@
 #include "cec2022/cpu_evaluation.h"
 #include "cec2022/objective.h"
 
+// Formulas write T(2) for a constant of the type in use.
+// NOLINTBEGIN(google-readability-casting)
 namespace ceres_gpu::cec2022 {
 
 // A tile of kRegisters x L::kWidth points.
@@ -38,15 +40,15 @@ class CpuTile {
       const Row sums = Transform(k);
       for (int r = 0; r < kRegisters; ++r) {
         squared_distances_[r][k] = sums.at[r];
-        components_[r][k] =
-            ComponentValue<L>(layout_, k, arrays_.coefficients,
-                              Column{&z_->at[r], kRegisters}, SingleThread());
+        components_[r][k] = ComponentValue<L>(
+            layout_, k, arrays_.coefficients,
+            Strided<V>{&z_->at[r], kRegisters}, SingleThread());
       }
     }
     Row results;
     for (int r = 0; r < kRegisters; ++r) {
-      results.at[r] = Blend<L>(layout_, Column{squared_distances_[r], 1},
-                               Column{components_[r], 1});
+      results.at[r] = Blend<L>(layout_, Strided<V>{squared_distances_[r]},
+                               Strided<V>{components_[r]});
     }
     for (int p = 0; p < count; ++p) values[p] = results.Lanes()[p];
   }
@@ -56,12 +58,6 @@ class CpuTile {
   struct Row {
     V at[kRegisters];
     T* Lanes() { return reinterpret_cast<T*>(at); }
-  };
-
-  struct Column {
-    const V* first;
-    int stride;
-    V operator()(int i) const { return first[i * stride]; }
   };
 
   // Lanes past `count` repeat the last point.
@@ -82,7 +78,7 @@ class CpuTile {
     for (V& sum : sums.at) sum = V(T(0));
     for (int j = 0; j < dimension_; ++j) {
       for (int r = 0; r < kRegisters; ++r) {
-        const V v = Displace<L>(x_[j].at[r], shift[j], step_scale);
+        const V v = Step<L>(x_[j].at[r] - shift[j], step_scale);
         sums.at[r] += v * v;
         displaced_[j].at[r] = v;
         if (component.matrix < 0) z_[j].at[r] = scale * v;
@@ -151,5 +147,6 @@ void RunCpuJob(const CpuJob<typename L::Scalar>& job) {
 }
 
 }  // namespace ceres_gpu::cec2022
+// NOLINTEND(google-readability-casting)
 
 #endif  // CERES_GPU_INTERNAL_CEC2022_CPU_KERNEL_H_

@@ -1,6 +1,12 @@
 // cpu_kernel.h on xsimd's registers. The build compiles this file once for each
 // instruction set, with CERES_GPU_CEC2022_KERNEL as the name to define.
 
+// GCC 12 warns about its own AVX-512 headers.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include <xsimd/xsimd.hpp>
 
 #include "cec2022/cpu_kernel.h"
@@ -19,7 +25,7 @@ struct SimdLanes {
     return xsimd::select(condition, yes, no);
   }
   static Value SinPi(const Value& t) {
-    return xsimd::sin(T(M_PI) * (t - xsimd::nearbyint(t)));
+    return xsimd::sin(static_cast<T>(M_PI) * (t - xsimd::nearbyint(t)));
   }
 };
 

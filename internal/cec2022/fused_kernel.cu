@@ -6,14 +6,18 @@
 // are read once and values written once. Large populations are bound by
 // arithmetic.
 
+#include <cuda_pipeline_primitives.h>
+
 #include "cec2022/gpu_kernels.h"
+#include "cec2022/lane_team.h"
 #include "cec2022/objective.h"
 #include "platform/parallel_for.h"
 
 namespace ceres_gpu::cec2022 {
 namespace {
 
-constexpr int kWarpSize = 32;
+// Up to here a point fits in one thread's registers.
+constexpr int kMaxFusedDimension = 32;
 // Matrix rows are padded to whole groups, which are loaded at once.
 constexpr int kGroup = 4;
 // Leaves 80 registers to a thread, of which a point in double takes up to 64.
@@ -29,11 +33,18 @@ __host__ __device__ constexpr int TileStride(int dimension) {
   return dimension | 1;
 }
 
+// A warp's shared memory, in entries: its points, and then its matrix.
+__host__ __device__ constexpr int TileSize(int dimension) {
+  return kWarpSize * TileStride(dimension);
+}
+__host__ __device__ constexpr int MatrixSize(int dimension) {
+  return dimension * ((dimension + kGroup - 1) / kGroup * kGroup);
+}
+
 // v <- A v. The least kGroups that covers the dimension holds v in registers,
 // while all lanes read the same entries of A.
 template <int kGroups = 1, typename T>
-__device__ __forceinline__ void Rotate(const T* __restrict__ matrix,
-                                       int dimension, T* v) {
+__device__ __forceinline__ void Rotate(const T* matrix, int dimension, T* v) {
   if constexpr (kGroups * kGroup < kMaxFusedDimension) {
     if (dimension > kGroups * kGroup) {
       return Rotate<kGroups + 1>(matrix, dimension, v);
@@ -43,7 +54,7 @@ __device__ __forceinline__ void Rotate(const T* __restrict__ matrix,
 #pragma unroll
   for (int j = 0; j < kGroups * kGroup; ++j) held[j] = j < dimension ? v[j] : 0;
   const auto* row = reinterpret_cast<const Group<T>*>(matrix);
-#pragma unroll 1
+#pragma unroll 2
   for (int i = 0; i < dimension; ++i, row += kGroups) {
     T sums[2] = {};
 #pragma unroll
@@ -57,13 +68,6 @@ __device__ __forceinline__ void Rotate(const T* __restrict__ matrix,
     v[i] = sums[0] + sums[1];
   }
 }
-
-template <typename T>
-struct Strided {
-  const T* first;
-  int stride;
-  CERES_GPU_INLINE T operator()(int i) const { return first[i * stride]; }
-};
 
 template <typename T>
 __global__ void __launch_bounds__(kWarpSize* kMaxComponents,
@@ -82,29 +86,33 @@ __global__ void __launch_bounds__(kWarpSize* kMaxComponents,
   const Component& component = layout.components[k];
   const std::int64_t first = std::int64_t{blockIdx.x} * kWarpSize;
   const int count = min(std::int64_t{kWarpSize}, num_points - first);
-  T* const tile = reinterpret_cast<T*>(shared) + k * kWarpSize * stride;
+  const int matrix_size = MatrixSize(dimension);
+  const int warp_share = TileSize(dimension) + matrix_size;
+  T* const tile = reinterpret_cast<T*>(shared) + k * warp_share;
+  T* const matrix = tile + TileSize(dimension);
 
-  // Each row would otherwise wait for its own cache miss.
-  const int matrix_size = dimension * internal::RoundUp(dimension, kGroup);
-  const T* matrix = matrices + max(component.matrix, 0) * matrix_size;
   if (component.matrix >= 0) {
-    for (int i = lane * kGroup; i < matrix_size; i += kWarpSize * kGroup) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(matrix + i));
+    constexpr int kCopied = 16 / sizeof(T);
+    const T* source = matrices + component.matrix * matrix_size;
+    for (int i = lane * kCopied; i < matrix_size; i += kWarpSize * kCopied) {
+      __pipeline_memcpy_async(matrix + i, source + i, 16);
     }
+    __pipeline_commit();
   }
-
   // Here a lane has one coordinate of every point, so that loads coalesce. Rows
   // past `count` repeat the last point.
   if (lane < dimension) {
     const T shift = shifts[k * dimension + lane];
     const T step_scale = T(layout.step_scale);
     const T* column = points + first * dimension + lane;
-#pragma unroll 16
-    for (int p = 0; p < kWarpSize; ++p) {
-      tile[p * stride + lane] =
-          Displace<L>(column[min(p, count - 1) * dimension], shift, step_scale);
-    }
+    LaneTeam{0, 1}.ForEach<16>(
+        0, kWarpSize,
+        [&](int p) { return column[min(p, count - 1) * dimension]; },
+        [&](int p, T x) {
+          tile[p * stride + lane] = Step<L>(x - shift, step_scale);
+        });
   }
+  __pipeline_wait_prior(0);
   __syncwarp();
 
   T* const v = tile + lane * stride;
@@ -118,16 +126,21 @@ __global__ void __launch_bounds__(kWarpSize* kMaxComponents,
     const T scale = T(layout.parts[component.first_part].scale);
     for (int j = 0; j < dimension; ++j) v[j] *= scale;
   }
-  v[0] = ComponentValue<L>(layout, k, coefficients, Strided<T>{v, 1},
-                           SingleThread());
+  v[0] =
+      ComponentValue<L>(layout, k, coefficients, Strided<T>{v}, SingleThread());
   v[1] = squared_distance;
   __syncthreads();
 
   if (k == 0 && lane < count) {
-    values[first + lane] =
-        Blend<L>(layout, Strided<T>{v + 1, kWarpSize * stride},
-                 Strided<T>{v, kWarpSize * stride});
+    values[first + lane] = Blend<L>(layout, Strided<T>{v + 1, warp_share},
+                                    Strided<T>{v, warp_share});
   }
+}
+
+template <typename T>
+std::size_t SharedBytes(const Layout& layout) {
+  return sizeof(T) * layout.num_components *
+         (TileSize(layout.dimension) + MatrixSize(layout.dimension));
 }
 
 template <typename T>
@@ -144,7 +157,7 @@ class FusedKernel final : public GpuKernels<T> {
     internal::Check(
         cudaFuncSetAttribute(EvaluateFused<T>,
                              cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             SharedBytes(kMaxComponents, kMaxFusedDimension)),
+                             context->properties().sharedMemPerBlockOptin),
         "cudaFuncSetAttribute");
   }
 
@@ -152,17 +165,13 @@ class FusedKernel final : public GpuKernels<T> {
               cudaStream_t stream) override {
     EvaluateFused<<<internal::CeilDiv(num_points, kWarpSize),
                     dim3(kWarpSize, layout_.num_components),
-                    SharedBytes(layout_.num_components, layout_.dimension),
-                    stream>>>(layout_, shifts_.data(), matrices_.data(),
-                              coefficients_.data(), points, num_points, values);
+                    SharedBytes<T>(layout_), stream>>>(
+        layout_, shifts_.data(), matrices_.data(), coefficients_.data(), points,
+        num_points, values);
     internal::CheckLaunch("EvaluateFused");
   }
 
  private:
-  static int SharedBytes(int num_components, int dimension) {
-    return num_components * kWarpSize * TileStride(dimension) * sizeof(T);
-  }
-
   Layout layout_;
   internal::Buffer<T> shifts_;
   internal::Buffer<T> matrices_;
@@ -174,6 +183,11 @@ class FusedKernel final : public GpuKernels<T> {
 template <typename T>
 std::unique_ptr<GpuKernels<T>> CreateFusedKernel(
     const Plan<T>& plan, internal::DeviceContext* context) {
+  if (plan.layout.dimension > kMaxFusedDimension ||
+      SharedBytes<T>(plan.layout) >
+          context->properties().sharedMemPerBlockOptin) {
+    return nullptr;
+  }
   return std::make_unique<FusedKernel<T>>(plan, context);
 }
 

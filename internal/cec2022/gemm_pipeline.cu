@@ -1,21 +1,14 @@
-// Evaluation at large D, where the time is the matrix product's.
-//
-// All components share one product. With o_c the shift that is nearest to x,
-//
-//   z_k = A_k (x - o_c) - A_k (o_k - o_c),
-//
-// and the second term comes from a table. It is 0 for k = c, and otherwise at
-// most twice as long as z_k, so little cancels. Centre writes x - o_c, cuBLAS
-// multiplies by the stacked A_k, and Finish does the rest. In both kernels a
-// team of lanes shares a point, and memory bandwidth is the bound.
+// Evaluation at large D, where the time is the matrix product's: the tables,
+// the scratch memory and the choice of product for pipeline_kernels.h.
 
 #include <algorithm>
+#include <limits>
 #include <mutex>
 #include <type_traits>
 
 #include "cec2022/gpu_kernels.h"
-#include "cec2022/objective.h"
-#include "cec2022/split_product.h"
+#include "cec2022/pipeline_kernels.h"
+#include "cec2022/shifted_product.h"
 #include "platform/cuda_libraries.h"
 #include "platform/parallel_for.h"
 
@@ -25,7 +18,6 @@ namespace {
 using internal::Buffer;
 using internal::Check;
 
-constexpr int kBlockSize = 128;
 // Rows begin at multiples of this many entries, one tensor-core step.
 constexpr int kRowAlignment = 16;
 // From here a whole warp to a point wastes few lanes.
@@ -35,207 +27,6 @@ constexpr int kMinWarpDimension = 256;
 constexpr int kMinSplitDimension = 256;
 // Larger populations are evaluated in rounds.
 constexpr std::int64_t kMaxScratchBytes = 1 << 30;
-
-// `size` neighbouring lanes of a warp; see SingleThread.
-struct LaneTeam {
-  int rank;
-  int size;
-
-  template <typename T>
-  CERES_GPU_INLINE T Sum(T v) const {
-    for (int step = size / 2; step > 0; step /= 2) v += Exchange(v, step);
-    return v;
-  }
-  template <typename T>
-  CERES_GPU_INLINE T Product(T v) const {
-    for (int step = size / 2; step > 0; step /= 2) v *= Exchange(v, step);
-    return v;
-  }
-  template <typename T>
-  CERES_GPU_INLINE static T Exchange(T v, [[maybe_unused]] int step) {
-#ifdef __CUDA_ARCH__
-    v = __shfl_xor_sync(~0u, v, step);
-#endif
-    return v;
-  }
-};
-
-// What Centre tells Finish about a point.
-template <typename T>
-struct PointState {
-  T squared_distances[kMaxComponents];
-  T unscale;  // Undoes the split's scale.
-  int centre;
-};
-
-template <typename T>
-struct Round {
-  Layout layout;
-  int team_size;
-  bool is_split;
-  std::int64_t padded_dimension;
-  std::int64_t product_stride;
-  const T* shifts;
-  const T* coefficients;
-  const T* offsets;       // A_k (o_k - o_c): centre x matrix x D.
-  const T* row_unscales;  // Undo the split's scales: matrix x D.
-
-  const T* points;
-  std::int64_t num_points;
-  T* values;
-  PointState<T>* states;
-  void* centred;  // padded_dimension entries to a point, or their pieces.
-  T* products;
-
-  __device__ LaneTeam Team() const {
-    return {static_cast<int>(threadIdx.x) & (team_size - 1), team_size};
-  }
-  // May be past the end: whole warps take part in shuffles.
-  __device__ std::int64_t Point() const {
-    return std::int64_t{blockIdx.x} * (kBlockSize / team_size) +
-           threadIdx.x / team_size;
-  }
-  __host__ __device__ bool IsSplit() const {
-    return std::is_same_v<T, float> && is_split;
-  }
-  __host__ __device__ bool HasStates() const {
-    return layout.num_components > 1 || IsSplit();
-  }
-};
-
-// Starts a row's journey from device memory, all of it at once.
-template <typename T>
-CERES_GPU_INLINE void Prefetch([[maybe_unused]] const T* row, int length,
-                               const LaneTeam& team) {
-  constexpr int kLine = 64 / sizeof(T);
-  for (int i = team.rank * kLine; i < length; i += team.size * kLine) {
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(row + i));
-#endif
-  }
-}
-
-template <typename T>
-__device__ PointState<T> MeasurePoint(const Round<T>& round, const T* x,
-                                      const LaneTeam& team) {
-  const Layout& layout = round.layout;
-  PointState<T> state = {};
-#pragma unroll 4
-  for (int i = team.rank; i < layout.dimension; i += team.size) {
-    const T coordinate = __ldg(x + i);
-#pragma unroll
-    for (int k = 0; k < kMaxComponents; ++k) {
-      if (k >= layout.num_components) continue;
-      state.squared_distances[k] += Square(Displace<ScalarLanes<T>>(
-          coordinate, __ldg(round.shifts + k * layout.dimension + i),
-          T(layout.step_scale)));
-    }
-  }
-  T least = 0;
-#pragma unroll
-  for (int k = 0; k < kMaxComponents; ++k) {
-    if (k >= layout.num_components) continue;
-    const T squared = team.Sum(state.squared_distances[k]);
-    state.squared_distances[k] = squared;
-    if (k == 0 || squared < least) {
-      least = squared;
-      state.centre = k;
-    }
-  }
-  state.unscale = round.IsSplit() ? 1 / SplitScale(least) : 1;
-  return state;
-}
-
-template <typename T>
-__global__ void __launch_bounds__(kBlockSize)
-    Centre(const __grid_constant__ Round<T> round) {
-  const LaneTeam team = round.Team();
-  const int dimension = round.layout.dimension;
-  const std::int64_t p = round.Point();
-  const T* x = round.points + min(p, round.num_points - 1) * dimension;
-  Prefetch(x, dimension, team);
-  PointState<T> state = {};
-  if (round.HasStates()) state = MeasurePoint(round, x, team);
-  if (p >= round.num_points) return;
-  if (round.HasStates() && team.rank == 0) round.states[p] = state;
-
-  const T* shift = round.shifts + state.centre * dimension;
-  const T step_scale = T(round.layout.step_scale);
-  const T scale = 1 / state.unscale;
-  const int padded = round.padded_dimension;
-#pragma unroll 4
-  for (int i = team.rank; i < padded; i += team.size) {
-    const T v = i < dimension ? Displace<ScalarLanes<T>>(
-                                    __ldg(x + i), __ldg(shift + i), step_scale)
-                              : 0;
-    if (round.IsSplit()) {
-      auto* pieces = static_cast<__half*>(round.centred);
-      SplitPointEntry(scale * v, pieces + p * kSplitPieces * padded + i,
-                      padded);
-    } else {
-      static_cast<T*>(round.centred)[p * padded + i] = v;
-    }
-  }
-}
-
-// z_k, from the point's products or, without a matrix, from the point.
-template <typename T>
-struct Entries {
-  const T* source;
-  const T* offsets;
-  T factor;
-  const T* row_unscales = nullptr;
-  T point_unscale = 1;
-
-  CERES_GPU_INLINE T operator()(int i) const {
-    T entry = source[i];
-    if (row_unscales != nullptr) entry *= row_unscales[i] * point_unscale;
-    return factor * (entry - offsets[i]);
-  }
-};
-
-template <typename T>
-struct ComponentsOfPoint {
-  const Round<T>& round;
-  std::int64_t p;
-  LaneTeam team;
-
-  CERES_GPU_INLINE Entries<T> EntriesOf(int k) const {
-    const Layout& layout = round.layout;
-    const Component& component = layout.components[k];
-    if (component.matrix < 0) {
-      return {round.points + p * layout.dimension,
-              round.shifts + k * layout.dimension,
-              T(layout.parts[component.first_part].scale)};
-    }
-    const int row = component.matrix * layout.dimension;
-    const int centre = layout.num_components > 1 ? round.states[p].centre : 0;
-    return {
-        round.products + p * round.product_stride + row,
-        round.offsets + centre * layout.num_matrices * layout.dimension + row,
-        1, round.IsSplit() ? round.row_unscales + row : nullptr,
-        round.IsSplit() ? round.states[p].unscale : 1};
-  }
-
-  CERES_GPU_INLINE T operator()(int k) const {
-    const Entries<T> z = EntriesOf(k);
-    Prefetch(z.source, round.layout.dimension, team);
-    return ComponentValue<ScalarLanes<T>>(round.layout, k, round.coefficients,
-                                          z, team);
-  }
-};
-
-template <typename T>
-__global__ void __launch_bounds__(kBlockSize)
-    Finish(const __grid_constant__ Round<T> round) {
-  const LaneTeam team = round.Team();
-  const std::int64_t p = min(round.Point(), round.num_points - 1);
-  const T* squared_distances = round.states[p].squared_distances;
-  const T value = Blend<ScalarLanes<T>>(
-      round.layout, [=](int k) { return squared_distances[k]; },
-      ComponentsOfPoint<T>{round, p, team});
-  if (p == round.Point() && team.rank == 0) round.values[p] = value;
-}
 
 // Round::offsets.
 template <typename T>
@@ -292,7 +83,7 @@ class GemmPipeline final : public GpuKernels<T> {
         offsets_(CopyToDevice(MakeOffsets(plan), context)) {
     const int dimension = plan.layout.dimension;
     round_.layout = plan.layout;
-    round_.team_size = dimension >= kMinWarpDimension ? 32 : 8;
+    round_.team_size = dimension >= kMinWarpDimension ? kWarpSize : 8;
     round_.is_split = num_rows_ > 0 && dimension >= kMinSplitDimension;
     round_.padded_dimension = internal::RoundUp(dimension, kRowAlignment);
     round_.product_stride = internal::RoundUp(num_rows_, kRowAlignment);
@@ -300,9 +91,12 @@ class GemmPipeline final : public GpuKernels<T> {
     round_.coefficients = coefficients_.data();
     round_.offsets = offsets_.data();
     if (num_rows_ == 0) return;
-    cublas_ = context->cublas();
-    Check(CERES_GPU_CUBLAS(cublasSetMathMode)(cublas_, CUBLAS_DEFAULT_MATH),
-          "cublasSetMathMode");
+    if (std::is_same_v<T, double> && dimension % 2 == 0 &&
+        plan.layout.step_scale == 0 &&
+        PrepareShiftedProduct(context->properties())) {
+      min_shifted_points_ =
+          MinPointsForShiftedProduct(plan.layout, context->properties());
+    }
     matrix_ = CopyToDevice(
         PadRows(plan.matrices, dimension, round_.padded_dimension), context);
     if constexpr (std::is_same_v<T, float>) {
@@ -314,31 +108,60 @@ class GemmPipeline final : public GpuKernels<T> {
               cudaStream_t stream) override {
     // The scratch memory serves one stream at a time.
     const std::lock_guard lock(mutex_);
-    Reserve(num_points);
+    const bool centres =
+        num_rows_ > 0 && !(num_points >= min_shifted_points_ &&
+                           reinterpret_cast<std::uintptr_t>(points) % 16 == 0);
+    Reserve(num_points, centres);
     Check(cudaStreamWaitEvent(stream, scratch_is_free_.get()),
           "cudaStreamWaitEvent");
     for (std::int64_t first = 0; first < num_points; first += states_.size()) {
       round_.points = points + first * round_.layout.dimension;
       round_.num_points = std::min(states_.size(), num_points - first);
       round_.values = values + first;
-      const std::int64_t num_blocks =
-          internal::CeilDiv(round_.num_points * round_.team_size, kBlockSize);
-      if (num_rows_ > 0) {
-        Centre<<<num_blocks, kBlockSize, 0, stream>>>(round_);
-        internal::CheckLaunch("Centre");
-        Multiply(stream);
-      }
-      Finish<<<num_blocks, kBlockSize, 0, stream>>>(round_);
-      internal::CheckLaunch("Finish");
+      round_.centred = centres ? centred_.data() : nullptr;
+      LaunchRound(stream);
     }
     Check(cudaEventRecord(scratch_is_free_.get(), stream), "cudaEventRecord");
   }
 
  private:
+  void LaunchRound(cudaStream_t stream) {
+    const int num_components = round_.layout.num_components;
+    const dim3 block(num_components == 1 ? 4 * kWarpSize : kWarpSize,
+                     num_components);
+    const std::int64_t num_blocks =
+        internal::CeilDiv(round_.num_points * round_.team_size, block.x);
+    if (round_.centred != nullptr || round_.HasStates()) {
+      Centre<<<num_blocks, block, 0, stream>>>(round_);
+      internal::CheckLaunch("Centre");
+    }
+    if (round_.centred != nullptr) {
+      MultiplyCentred(stream);
+    } else if constexpr (std::is_same_v<T, double>) {
+      if (num_rows_ > 0) MultiplyPoints(stream);
+    }
+    Finish<<<num_blocks, block, 0, stream>>>(round_);
+    internal::CheckLaunch("Finish");
+  }
+
+  void MultiplyPoints(cudaStream_t stream) {
+    const Layout& layout = round_.layout;
+    ShiftedProduct product = {
+        layout.dimension,  layout.num_matrices,     {},
+        matrix_.data(),    round_.padded_dimension, round_.points,
+        round_.num_points, round_.products,         round_.product_stride};
+    for (int k = 0; k < layout.num_components; ++k) {
+      const int matrix = layout.components[k].matrix;
+      if (matrix >= 0)
+        product.shifts[matrix] = round_.shifts + k * layout.dimension;
+    }
+    LaunchShiftedProduct(product, stream);
+  }
+
   void SplitMatrix() {
     matrix_pieces_ = Buffer<__half>(*context_, kSplitPieces * matrix_.size());
     row_unscales_ = Buffer<T>(*context_, num_rows_);
-    SplitRows<<<num_rows_, 32, 0, context_->stream()>>>(
+    SplitRows<<<num_rows_, kWarpSize, 0, context_->stream()>>>(
         matrix_.data(), round_.padded_dimension, matrix_pieces_.data(),
         row_unscales_.data());
     internal::CheckLaunch("SplitRows");
@@ -348,16 +171,16 @@ class GemmPipeline final : public GpuKernels<T> {
   }
 
   // Grows the scratch memory, to no more than a round needs.
-  void Reserve(std::int64_t num_points) {
+  void Reserve(std::int64_t num_points, bool centres) {
     const std::int64_t centred_bytes =
-        num_rows_ == 0 ? 0
-                       : round_.padded_dimension *
-                             (round_.IsSplit() ? kSplitPieces * sizeof(__half)
-                                               : sizeof(T));
+        !centres ? 0
+                 : round_.padded_dimension *
+                       (round_.IsSplit() ? kSplitPieces * sizeof(__half)
+                                         : sizeof(T));
     const std::int64_t point_bytes = centred_bytes + sizeof(PointState<T>) +
                                      round_.product_stride * sizeof(T);
     num_points = std::min(num_points, kMaxScratchBytes / point_bytes);
-    if (num_points <= states_.size()) return;
+    if (num_points <= states_.size() && !(centres && centred_.empty())) return;
     Check(cudaEventSynchronize(scratch_is_free_.get()), "cudaEventSynchronize");
     states_ = {};
     centred_ = {};
@@ -367,12 +190,11 @@ class GemmPipeline final : public GpuKernels<T> {
     states_ = Buffer<PointState<T>>(*context_, num_points);
     context_->Synchronize();
     round_.states = states_.data();
-    round_.centred = centred_.data();
     round_.products = products_.data();
   }
 
   // products = matrix centred, where cuBLAS sees our rows as columns.
-  void Multiply(cudaStream_t stream) {
+  void MultiplyCentred(cudaStream_t stream) {
     using GemmEx = cublasStatus_t (*)(
         cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
         const void*, const void*, cudaDataType, int, const void*, cudaDataType,
@@ -385,6 +207,11 @@ class GemmPipeline final : public GpuKernels<T> {
     const int length = round_.padded_dimension * (is_split ? kSplitPieces : 1);
     const void* matrix = matrix_.data();
     if (is_split) matrix = matrix_pieces_.data();
+    if (cublas_ == nullptr) {
+      cublas_ = context_->cublas();
+      Check(CERES_GPU_CUBLAS(cublasSetMathMode)(cublas_, CUBLAS_DEFAULT_MATH),
+            "cublasSetMathMode");
+    }
     const T one = 1;
     const T zero = 0;
     Check(CERES_GPU_CUBLAS(cublasSetStream)(cublas_, stream),
@@ -402,6 +229,8 @@ class GemmPipeline final : public GpuKernels<T> {
   internal::DeviceContext* context_;
   cublasHandle_t cublas_ = nullptr;
   int num_rows_;
+  // From here, shifted_product.h takes the place of cuBLAS.
+  std::int64_t min_shifted_points_ = std::numeric_limits<std::int64_t>::max();
   Buffer<T> shifts_;
   Buffer<T> coefficients_;
   Buffer<T> offsets_;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "cec2022/batch_uploader.h"
 #include "cec2022/gpu_kernels.h"
 #include "platform/device_context.h"
 
@@ -50,9 +51,8 @@ class CudaEvaluation final : public GpuEvaluation<T> {
       : dimension_(plan.layout.dimension),
         context_(DeviceContext::Acquire(device)) {
     const internal::ScopedDevice current(context_->device());
-    kernels_ = dimension_ <= kMaxFusedDimension
-                   ? CreateFusedKernel(plan, context_.get())
-                   : CreateGemmPipeline(plan, context_.get());
+    kernels_ = CreateFusedKernel(plan, context_.get());
+    if (!kernels_) kernels_ = CreateGemmPipeline(plan, context_.get());
   }
 
   ~CudaEvaluation() override {
@@ -104,11 +104,16 @@ class CudaEvaluation final : public GpuEvaluation<T> {
     for (std::int64_t first = 0; first < batch.num_points; first += round) {
       const std::int64_t count = std::min(round, batch.num_points - first);
       const T* points = batch.points + first * dimension_;
-      if (!uploaded.empty()) {
-        staging->staging().Upload(uploaded.data(), points, count * point_bytes,
-                                  batch.stream, num_threads);
-        points = uploaded.data();
+      if (batch.points_location.kind == Location::kPageable) {
+        staging->Kept<BatchUploader>().Upload(uploaded.data(), points,
+                                              count * point_bytes, batch.stream,
+                                              num_threads);
+      } else if (batch.points_location.kind == Location::kPinned) {
+        Check(cudaMemcpyAsync(uploaded.data(), points, count * point_bytes,
+                              cudaMemcpyHostToDevice, batch.stream),
+              "cudaMemcpyAsync");
       }
+      if (!uploaded.empty()) points = uploaded.data();
       kernels_->Launch(points, count, pinned ? pinned : batch.values + first,
                        batch.stream);
       staging->Synchronize();

@@ -24,15 +24,13 @@ class GpuKernels {
                       cudaStream_t stream) = 0;
 };
 
-// Up to here a point fits in one thread's registers.
-inline constexpr int kMaxFusedDimension = 32;
-
-// One kernel for everything. The context must outlive the result.
+// One kernel for everything, or null if the dimension is too large for it. The
+// context must outlive the result.
 template <typename T>
 std::unique_ptr<GpuKernels<T>> CreateFusedKernel(
     const Plan<T>& plan, internal::DeviceContext* context);
 
-// One kernel on each side of a cuBLAS product, for any dimension.
+// One kernel on each side of a matrix product, for any dimension.
 template <typename T>
 std::unique_ptr<GpuKernels<T>> CreateGemmPipeline(
     const Plan<T>& plan, internal::DeviceContext* context);

@@ -1,5 +1,5 @@
 // The steps of F(x) around the matrix product (see layout.h), shared by every
-// evaluator: Displace forms x - o, ComponentValue turns z_k into g_k, and Blend
+// evaluator: Step adjusts x - o, ComponentValue turns z_k into g_k, and Blend
 // turns the g_k into F. L is the arithmetic, as in basic_functions.h.
 
 #ifndef CERES_GPU_INTERNAL_CEC2022_OBJECTIVE_H_
@@ -9,6 +9,8 @@
 #include "cec2022/layout.h"
 #include "ceres_gpu/host_device.h"
 
+// Formulas write T(2) for a constant of the type in use.
+// NOLINTBEGIN(google-readability-casting)
 namespace ceres_gpu::cec2022 {
 
 // Whether gpu-benchmarks' F4 rounds this scaled entry of x - o.
@@ -17,22 +19,32 @@ CERES_GPU_INLINE auto IsRounded(const V& t) {
   return abs(t) > V(typename L::Scalar(0.5));
 }
 
-// x - o, with the rounding that Layout::step_scale asks for.
+// An entry of x - o, after the rounding that Layout::step_scale asks for.
 template <typename L, typename T = typename L::Scalar,
           typename V = typename L::Value>
-CERES_GPU_INLINE V Displace(const V& x, T shift, T step_scale) {
-  const V difference = x - shift;
+CERES_GPU_INLINE V Step(const V& difference, T step_scale) {
   if (step_scale == 0) return difference;
   const V t = step_scale * difference;
   return L::Select(IsRounded<L>(t), T(0.5) * floor(T(2) * t + T(0.5)), t);
 }
 
-// A team is the threads that share one point. Thread `rank` of `size` takes
-// every size-th entry; Sum and Product give each thread the whole team's
-// result.
+// An array as a function of the index.
+template <typename V>
+struct Strided {
+  const V* first;
+  int stride = 1;
+  CERES_GPU_INLINE V operator()(int i) const { return first[i * stride]; }
+};
+
+// A team is the threads that share one point. ForEach calls use(i, load(i)) for
+// this thread's share of [first, end); Sum and Product give each thread the
+// whole team's result.
 struct SingleThread {
-  static constexpr int rank = 0;
-  static constexpr int size = 1;
+  template <typename Load, typename Use>
+  CERES_GPU_INLINE static void ForEach(int first, int end, const Load& load,
+                                       const Use& use) {
+    for (int i = first; i < end; ++i) use(i, load(i));
+  }
   template <typename V>
   CERES_GPU_INLINE static V Sum(const V& v) {
     return v;
@@ -50,11 +62,15 @@ CERES_GPU_INLINE auto Reduce(Function g, const T* coefficients,
   const int first = g.part.first;
   const int end = first + g.part.length;
   constexpr bool kWraps = Function::kTerms == Terms::kEvery;
-  for (int i = first + team.rank; i < (kWraps ? end : end - 1);
-       i += team.size) {
-    // The compiler drops the loads that a function does not use.
-    g.Add({z(i), z(kWraps && i + 1 == end ? first : i + 1), coefficients[i]});
-  }
+  using Entry = typename Function::Input;
+  // The compiler drops the loads that a function does not use.
+  team.ForEach(
+      first, kWraps ? end : end - 1,
+      [&](int i) {
+        return Entry{z(i), z(kWraps && i + 1 == end ? first : i + 1),
+                     coefficients[i]};
+      },
+      [&](int, const Entry& entry) { g.Add(entry); });
   g.a = team.Sum(g.a);
   if constexpr (Function::kMerge == Merge::kSum) g.b = team.Sum(g.b);
   if constexpr (Function::kMerge == Merge::kProduct) g.b = team.Product(g.b);
@@ -130,11 +146,10 @@ class BlendWeights {
   using T = typename L::Scalar;
   using V = typename L::Value;
 
-  // squared_distance(k) is d_k^2. Only a composition's is read.
+  // squared_distance(k) is d_k^2.
   template <typename Distances>
   CERES_GPU_INLINE BlendWeights(const Layout& layout,
                                 const Distances& squared_distance) {
-    if (layout.num_components == 1) return;
     V at_peak = squared_distance(0);
     peak_ = Exponent(layout.components[0], at_peak);
     for (int k = 1; k < layout.num_components; ++k) {
@@ -169,32 +184,31 @@ class BlendWeights {
     return T(-component.decay) * squared_distance;
   }
 
-  V peak_ = V(T(0));
-  V log_largest_ = V(T(0));
+  V peak_;
+  V log_largest_;
 };
 
 // F(x), from value(k) = g_k and, in a composition, squared_distance(k) = d_k^2.
-// Calls value once for each k.
 template <typename L, typename Distances, typename Values>
 CERES_GPU_INLINE typename L::Value Blend(const Layout& layout,
                                          const Distances& squared_distance,
                                          const Values& value) {
   using T = typename L::Scalar;
   using V = typename L::Value;
+  if (layout.num_components == 1) return value(0) + T(layout.optimum);
   const BlendWeights<L> weights(layout, squared_distance);
   V sum(T(0));
   V total_weight(T(0));
   for (int k = 0; k < layout.num_components; ++k) {
-    const V g = value(k);
-    if (layout.num_components == 1) return g + T(layout.optimum);
     const Component& component = layout.components[k];
     const V weight = weights(component, squared_distance(k));
-    sum += weight * (T(component.lambda) * g + T(component.bias));
+    sum += weight * (T(component.lambda) * value(k) + T(component.bias));
     total_weight += weight;
   }
   return sum / total_weight + T(layout.optimum);
 }
 
 }  // namespace ceres_gpu::cec2022
+// NOLINTEND(google-readability-casting)
 
 #endif  // CERES_GPU_INTERNAL_CEC2022_OBJECTIVE_H_

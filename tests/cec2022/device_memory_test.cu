@@ -61,7 +61,7 @@ void ExpectClose(const std::vector<T>& values,
   }
 }
 
-// The fused kernel and the cuBLAS pipeline.
+// The fused kernel, and the pipeline with each of its products.
 class Cec2022DeviceMemory : public testing::TestWithParam<int> {
  protected:
   void SetUp() override { SKIP_WITHOUT_GPU(); }
@@ -123,8 +123,8 @@ TEST_P(Cec2022DeviceMemory, ThreadsShareAnEvaluatorInTheirOwnStreams) {
 }
 
 TEST_P(Cec2022DeviceMemory, LargePopulationsGoInRounds) {
-  // More than one round of host memory, and at D = 300 of scratch memory too.
-  const int repeats = GetParam() < 100 ? 3000 : 700;
+  // More than one round of host memory or of scratch memory.
+  const int repeats = GetParam() < 100 ? 3000 : 210'000 / GetParam();
   std::vector<double> points;
   for (int i = 0; i < repeats; ++i) {
     points.insert(points.end(), points_.begin(), points_.end());
@@ -134,6 +134,20 @@ TEST_P(Cec2022DeviceMemory, LargePopulationsGoInRounds) {
                                    &error_))
       << error_;
   ExpectClose(values, expected_);
+}
+
+TEST_P(Cec2022DeviceMemory, PointsNeedNoSpecialAlignment) {
+  Array<double> aligned(Kind::kDevice, points_);
+  std::vector<double> padded = points_;
+  padded.insert(padded.begin(), NAN);
+  Array<double> unaligned(Kind::kDevice, padded);
+  for (const double* points :
+       {aligned.data(), unaligned.data() + 1, aligned.data()}) {
+    std::vector<double> values = blank_;
+    ASSERT_TRUE(evaluator_->Evaluate(points, kCount, values.data(), &error_))
+        << error_;
+    ExpectClose(values, expected_);
+  }
 }
 
 TEST_P(Cec2022DeviceMemory, TheCpuRefusesIt) {
@@ -163,7 +177,7 @@ TEST_P(Cec2022DeviceMemory, CompatibleCallsLeaveEarlierArraysAlone) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Dimension, Cec2022DeviceMemory,
-                         testing::Values(20, 300),
+                         testing::Values(20, 100, 500),
                          testing::PrintToStringParamName());
 
 }  // namespace

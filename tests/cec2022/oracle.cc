@@ -9,6 +9,8 @@
 
 #include "platform/parallel_for.h"
 
+// Formulas write T(2) for a constant of the type in use.
+// NOLINTBEGIN(google-readability-casting)
 namespace ceres_gpu::cec2022 {
 namespace {
 
@@ -319,3 +321,4 @@ std::vector<double> PointsNear(const Instance& instance, int component,
 }
 
 }  // namespace ceres_gpu::cec2022
+// NOLINTEND(google-readability-casting)

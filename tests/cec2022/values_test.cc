@@ -117,7 +117,7 @@ TEST_P(Cec2022Values, EqualTheOrganisers) {
 
 TEST_P(Cec2022Values, EqualTheOracleInAnyDimension) {
   for (const int dimension :
-       Dimensions({2, 3, 23, 50}, {7, 15, 28, 32, 33, 257, 1000})) {
+       Dimensions({2, 3, 23, 50}, {7, 15, 28, 32, 33, 66, 90, 257, 1000})) {
     ForEachFunction(dimension, [&](const Instance& instance) {
       std::vector<double> points =
           RandomPoints(dimension, dimension > 100 ? 5 : 67);
