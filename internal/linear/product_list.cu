@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "linear/product_list.cuh"
 #include "program/program.h"
@@ -13,7 +12,7 @@ constexpr std::int64_t kProductsPerList = 24 << 20;
 // Blocks are formed in bands of 2^kBandBits block rows, column by column. Then
 // the band's own cells stay in L2, and each other cell is read for all its rows
 // at once.
-const int kBandBits = getenv("X_BAND") ? atoi(getenv("X_BAND")) : 4;
+constexpr int kBandBits = 4;
 
 // Long sums are cut so that there are tasks enough to fill a large device.
 constexpr std::int64_t kWantedTasks = 16384;

@@ -11,6 +11,8 @@
 namespace ceres_gpu::internal::cuda {
 namespace {
 
+// Products whose loads overlap.
+constexpr int kAtOnce = 4;
 constexpr int kWarpsPerBlock = 4;
 // The rows of a cell that one instruction multiplies.
 constexpr int kDepth = 4;
@@ -88,7 +90,6 @@ struct alignas(16) Operands {
   int signed_height;
 };
 
-template <int kAtOnce>
 __global__ void __launch_bounds__(kWarpsPerBlock* kWarpSize)
     SumTilesKernel(const TileTask* __restrict__ tasks, std::int64_t num_tasks,
                    const std::uint64_t* __restrict__ products,
@@ -226,13 +227,8 @@ class GpuSchurProduct final : public SchurProduct {
             const double* damping, const SchurTarget& target) override {
     constexpr int kThreads = kWarpsPerBlock * kWarpSize;
     const Output output{f_.column_begin, damping, target, partial_sums_.data()};
-    static const int at_once = getenv("X_ONCE") ? atoi(getenv("X_ONCE")) : 4;
     for (const ProductList& list : lists_) {
-      (at_once == 2 ? SumTilesKernel<2>
-       : at_once == 4
-           ? SumTilesKernel<4>
-           : SumTilesKernel<
-                 8>)<<<BlocksFor(list.tasks.size() * kWarpSize, kThreads),
+      SumTilesKernel<<<BlocksFor(list.tasks.size() * kWarpSize, kThreads),
                        kThreads, 0, executor_.stream()>>>(
           list.tasks.data(), list.tasks.size(), list.products.data(),
           {f_.cells, z_.cells, f_values, z_values}, output);

@@ -190,8 +190,11 @@ TEST_P(Scale, TheAutomaticChoiceEndsAChainWithExactSteps) {
 }
 
 TEST_P(Scale, ADenseSystemThatFitsNowhereIsFactoredAsASparseOne) {
-  Scene scene(Chain(60000, 1));
-  const Solver::Summary summary = scene.Solve(Options(ceres::DENSE_SCHUR, 1));
+  Scene scene(Chain(60000, 2));
+  Solver::Options options = Options(ceres::DENSE_SCHUR, 1);
+  // So few points leave the cameras loose.
+  options.initial_trust_region_radius = 10;
+  const Solver::Summary summary = scene.Solve(options);
   EXPECT_EQ(summary.linear_solver_type_used, ceres::SPARSE_SCHUR);
   EXPECT_PRED_FORMAT2(
       IsSubstring,

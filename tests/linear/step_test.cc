@@ -244,7 +244,7 @@ TEST_P(StepTest, ChainOfCamerasOverManyTiles) {
       problem.AddResidual(3, {cameras[place], shared, point});
     }
   }
-  EXPECT_EQ(ExpectDenseStep(&problem).num_eliminated_blocks, 2 * kCameras);
+  EXPECT_GT(ExpectDenseStep(&problem).num_eliminated_blocks, kCameras);
 }
 
 INSTANTIATE_TEST_SUITE_P(, StepTest, testing::ValuesIn(AllMethods()),

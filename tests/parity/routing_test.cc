@@ -306,6 +306,16 @@ TEST(RoutingDeathTest, AFaultOnTheDeviceIsAFailureAndThenTheCpuSolves) {
               testing::ExitedWithCode(0), "The GPU failed.*faulted earlier");
 }
 
+// Where conjugate gradients stood in, the steps were not exact.
+void ExpectResultOfLimited(const Scene& limited, const Scene& unlimited,
+                           double tolerance) {
+  if (limited.summary.linear_solver_type_used != ceres::ITERATIVE_SCHUR)
+    return ExpectNear(limited.Values(), unlimited.Values(), tolerance);
+  EXPECT_NE(limited.summary.fallback_reason, "");
+  EXPECT_NEAR(limited.summary.final_cost, unlimited.summary.final_cost,
+              1e-3 * unlimited.summary.final_cost);
+}
+
 TEST(Routing, WithTooLittleDeviceMemoryTheCpuSolves) {
   SKIP_WITHOUT_GPU();
   const auto unlimited = SolveOnCuda(AddLargeProblem);
@@ -317,7 +327,7 @@ TEST(Routing, WithTooLittleDeviceMemoryTheCpuSolves) {
     const auto scene = SolveOnCuda(AddLargeProblem, [=](Scene& s) {
       s.options.max_device_memory_bytes = limit;
     });
-    ExpectSameResult(*scene, *unlimited, 1e-8);
+    ExpectResultOfLimited(*scene, *unlimited, 1e-8);
     EXPECT_LE(scene->summary.peak_device_memory_bytes, limit);
     if (limit <= peak / 8) {
       EXPECT_EQ(scene->summary.backend, Backend::kCpu);
@@ -342,7 +352,7 @@ TEST(Routing, ARequiredGpuThatRunsOutOfMemoryFailsCleanly) {
     const auto scene = SolveOnCuda(
         add, [=](Scene& s) { s.options.max_device_memory_bytes = limit; });
     if (scene->summary.IsSolutionUsable()) {
-      ExpectNear(scene->Values(), unlimited->Values(), 1e-6);
+      ExpectResultOfLimited(*scene, *unlimited, 1e-6);
     } else {
       ExpectUntouchedFailure(*scene, add);
       EXPECT_PRED_FORMAT2(IsSubstring, "memory", scene->summary.message);
