@@ -9,10 +9,11 @@
 
 namespace ceres_gpu::examples {
 
-// While one exists, SIGINT and SIGTERM are only noted. When the last one goes,
-// standard output is flushed and the noted signal ends the process. A second
-// signal, a second or more after the first, ends it at once. Create and destroy
-// them on one thread.
+// While one exists, SIGINT, SIGTERM and SIGHUP are only noted. When the last
+// one goes, standard output is flushed and the noted signal ends the process. A
+// second signal, a second or more after the first, ends it at once. A signal
+// that is ignored, as under nohup or in a script's background job, stays so.
+// Create and destroy them on one thread.
 //
 // As a callback it stops a solve, which then keeps its best point.
 class InterruptGuard final : public ceres::IterationCallback {

@@ -126,17 +126,32 @@ TEST(OutputFile, FullDiskLeavesTheOldFile) {
 }
 
 TEST(OutputFileDeathTest, InterruptWaitsForTheWholeFile) {
-  const TemporaryDirectory directory;
-  const auto write_through_interrupt = [&] {
-    std::signal(SIGINT, SIG_DFL);
-    OutputFile file(directory.Path("out"));
-    file.Write("first ");
-    std::raise(SIGINT);
-    file.Write("second");
-    file.Commit();
-  };
-  EXPECT_EXIT(write_through_interrupt(), testing::KilledBySignal(SIGINT), "");
-  EXPECT_EQ(ReadFile(directory.Path("out")), "first second");
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const TemporaryDirectory directory;
+    const auto write_through_interrupt = [&] {
+      std::signal(signal, SIG_DFL);
+      OutputFile file(directory.Path("out"));
+      file.Write("first ");
+      std::raise(signal);
+      file.Write("second");
+      file.Commit();
+    };
+    EXPECT_EXIT(write_through_interrupt(), testing::KilledBySignal(signal), "");
+    EXPECT_EQ(ReadFile(directory.Path("out")), "first second");
+    EXPECT_EQ(directory.NumEntries(), 1);
+  }
+}
+
+TEST(InterruptGuard, LeavesAnIgnoredSignalIgnored) {
+  for (const int signal : {SIGINT, SIGHUP}) {
+    const auto previous = std::signal(signal, SIG_IGN);
+    {
+      InterruptGuard guard;
+      std::raise(signal);
+      EXPECT_EQ(guard({}), ceres::SOLVER_CONTINUE);
+    }
+    std::signal(signal, previous);
+  }
 }
 
 TEST(OutputFileDeathTest, InterruptThatEndsTheReaderStillSaves) {
@@ -155,6 +170,7 @@ TEST(OutputFileDeathTest, InterruptThatEndsTheReaderStillSaves) {
 TEST(OutputFileDeathTest, SecondInterruptLeavesNothingBehind) {
   const TemporaryDirectory directory;
   const auto insist = [&] {
+    std::signal(SIGINT, SIG_DFL);
     OutputFile file(directory.Path("out"));
     file.Write("half");
     while (std::raise(SIGINT) == 0) usleep(50'000);
