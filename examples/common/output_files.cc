@@ -23,11 +23,14 @@ OutputFile::OutputFile(std::string path)
     return;
   }
   // Renaming would replace a write-protected file.
-  Check(!exists || access(path_.c_str(), W_OK) == 0);
-  destination_ = exists ? fs::canonical(path_).string() : path_;
-  temporary_ = fs::path(destination_)
-                   .replace_filename(".ceres_gpu-" +
-                                     std::to_string(std::random_device()()));
+  Check(access(path_.c_str(), W_OK) == 0 || errno == ENOENT);
+  // fs::canonical would not follow a link to a file that is yet to be made.
+  fs::path target = path_;
+  while (fs::is_symlink(target))
+    target = target.parent_path() / fs::read_symlink(target);
+  destination_ = target;
+  temporary_ = target.replace_filename(".ceres_gpu-" +
+                                       std::to_string(std::random_device()()));
   InterruptGuard::RemoveAtSecondSignal(temporary_);
   file_.reset(std::fopen(temporary_.c_str(), "wbx"));
   Check(file_ != nullptr);

@@ -102,6 +102,17 @@ TEST(OutputFile, KeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(path).permissions(), private_file);
 }
 
+TEST(OutputFile, FollowsALinkToANewFile) {
+  const TemporaryDirectory directory;
+  fs::create_directory(directory.Path("runs"));
+  fs::create_symlink("runs/out", directory.Path("link"));
+  WriteFileAtomically(directory.Path("link"), "new");
+  EXPECT_EQ(ReadFile(directory.Path("runs/out")), "new");
+  EXPECT_TRUE(fs::is_symlink(directory.Path("link")));
+  fs::create_symlink("loop", directory.Path("loop"));
+  EXPECT_THROW(CheckWritable(directory.Path("loop")), std::system_error);
+}
+
 TEST(OutputFile, IsCheckedBeforeTheWork) {
   const TemporaryDirectory directory;
   EXPECT_THROW(CheckWritable(directory.Path("no/out")), std::system_error);
