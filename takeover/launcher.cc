@@ -25,7 +25,8 @@ namespace {
 constexpr char kUsage[] = R"(Usage: ceres_gpu_run [FLAGS] PROGRAM [ARGUMENTS]
 
 Runs PROGRAM with ceres_gpu in place of ceres::Solve. The program must use the
-shared Ceres )" CERES_GPU_CERES_VERSION R"(, or be linked with ceres_gpu::takeover.
+shared Ceres )" CERES_GPU_CERES_VERSION
+                          R"(, or be linked with ceres_gpu::takeover.
 
   --backend=cuda|lapack|eigen  cuda, the default, uses the GPU where there is
                                one and it gains, and the CPU otherwise
@@ -73,8 +74,9 @@ void CheckSettings() {
                         auto is_valid) {
     const char* value = std::getenv(variable);
     if (value == nullptr || *value == '\0' || is_valid(value)) return;
-    throw std::invalid_argument("\"" + std::string(value) + "\" is no value for " +
-                                variable + " or its flag; use " + allowed);
+    throw std::invalid_argument("\"" + std::string(value) +
+                                "\" is no value for " + variable +
+                                " or its flag; use " + allowed);
   };
   const auto one_of = [](const char* a, const char* b, const char* c) {
     return [=](const char* value) {
@@ -84,7 +86,8 @@ void CheckSettings() {
   };
   check("CERES_GPU_BACKEND", "cuda, lapack or eigen",
         one_of("cuda", "lapack", "eigen"));
-  check(kReportVariable, "none, brief or full", one_of("none", "brief", "full"));
+  check(kReportVariable, "none, brief or full",
+        one_of("none", "brief", "full"));
   check("CERES_GPU_DEVICE", "a device's index", [](const char* value) {
     return std::strspn(value, "0123456789") == std::strlen(value);
   });
@@ -92,7 +95,8 @@ void CheckSettings() {
 
 void Prepend(const char* variable, std::string entry) {
   const char* entries = std::getenv(variable);
-  if (entries != nullptr && *entries != '\0') entry += std::string(":") + entries;
+  if (entries != nullptr && *entries != '\0')
+    entry += std::string(":") + entries;
   setenv(variable, entry.c_str(), 1);
 }
 
@@ -116,7 +120,8 @@ class TallyFile {
       : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() /
                                         "ceres_gpu_run.XXXXXX")) {
     const int file = mkstemp(path_.data());
-    if (file < 0) throw std::system_error(errno, std::generic_category(), path_);
+    if (file < 0)
+      throw std::system_error(errno, std::generic_category(), path_);
     close(file);
     setenv(kTallyVariable, path_.c_str(), 1);
   }
@@ -151,8 +156,8 @@ class TallyFile {
     std::fprintf(stderr,
                  "ceres_gpu: %d solve%s: %d on the GPU (%.3f s), %d on the CPU "
                  "(%.3f s), %d by Ceres (%.3f s)",
-                 count, count == 1 ? "" : "s", gpu.count, gpu.seconds, cpu.count,
-                 cpu.seconds, ceres.count, ceres.seconds);
+                 count, count == 1 ? "" : "s", gpu.count, gpu.seconds,
+                 cpu.count, cpu.seconds, ceres.count, ceres.seconds);
     if (failed.count > 0) std::fprintf(stderr, ", %d refused", failed.count);
     std::fputc('\n', stderr);
   }
@@ -183,7 +188,8 @@ int Launch(char** command) {
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, no status is kept.
   sigset_t signals, callers_mask;
   sigemptyset(&signals);
-  for (int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+  for (int signal :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
     sigaddset(&signals, signal);
   }
   sigprocmask(SIG_BLOCK, &signals, &callers_mask);
