@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 #include <spawn.h>
+#include <strings.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -78,16 +79,14 @@ void CheckSettings() {
                                 "\" is no value for " + variable +
                                 " or its flag; use " + allowed);
   };
-  const auto one_of = [](const char* a, const char* b, const char* c) {
-    return [=](const char* value) {
-      return !std::strcmp(value, a) || !std::strcmp(value, b) ||
-             !std::strcmp(value, c);
-    };
+  const auto one_of = [](auto compare, auto... names) {
+    return [=](const char* value) { return (!compare(value, names) || ...); };
   };
+  // Ceres reads a library's name in any letter case.
   check("CERES_GPU_BACKEND", "cuda, lapack or eigen",
-        one_of("cuda", "lapack", "eigen"));
+        one_of(strcasecmp, "cuda", "lapack", "eigen"));
   check(kReportVariable, "none, brief or full",
-        one_of("none", "brief", "full"));
+        one_of(std::strcmp, "none", "brief", "full"));
   check("CERES_GPU_DEVICE", "a device's index", [](const char* value) {
     return std::strspn(value, "0123456789") == std::strlen(value);
   });

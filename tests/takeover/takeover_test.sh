@@ -77,7 +77,7 @@ AModuleLoadedLaterIsTakenOver() {
 }
 
 FlagsChooseTheBackEndAndTheReport() {
-  expect_exit 0 "${run[@]}" --backend=lapack --report full \
+  expect_exit 0 "${run[@]}" --backend=LAPACK --report full \
     "$bin/shared_ceres_program" --report=none
   expect_solutions 3
   expect_lines err 3 'Dense linear algebra library +LAPACK'
