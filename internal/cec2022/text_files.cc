@@ -110,9 +110,11 @@ class RowReader {
     if (const auto number = internal::ParseNumber<double>(field))
       return *number;
     const bool may_be_heading = line_ == 1 && row_.empty();
-    Reject(Place(),
-           internal::Unexpected("a finite number", field) +
-               (may_be_heading ? "; start a heading with \"# \"" : ""));
+    Reject(
+        Place(),
+        internal::Unexpected("a finite number", field) +
+            (may_be_heading ? "; if the line is a heading, start it with \"# \""
+                            : ""));
   }
 
   std::string name_;

@@ -108,7 +108,8 @@ TEST_F(Cec2022TextFiles, BadPointsAreNamed) {
       HasSubstr("x.txt:3: the row has 3 numbers, but the dimension is 2"));
   EXPECT_THAT(Points("1 2x\n"),
               HasSubstr(":1: expected a finite number, found '2x'"));
-  EXPECT_THAT(Points("x,y\n1,2\n"), HasSubstr("start a heading with"));
+  EXPECT_THAT(Points("x,y\n1,2\n"),
+              HasSubstr("found 'x'; if the line is a heading, start it"));
   EXPECT_THAT(Points("1 \u22122\n"), HasSubstr("a typeset sign"));
   EXPECT_THAT(Points("1 2\r\n\r\r\n3\n"), HasSubstr(":4: the row has 1"));
   EXPECT_THAT(Points("1 nan\n"), HasSubstr("expected a finite number"));
