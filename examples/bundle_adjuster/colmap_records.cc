@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "platform/memory.h"
+#include "platform/parallel_for.h"
 
 namespace ceres_gpu::examples {
 namespace {
@@ -86,8 +87,7 @@ void RecordReader::NextLineOfRecord() {
 std::size_t RecordReader::ReadListSize(int words_per_item, int bytes_per_item,
                                        const char* what) {
   // A last item that is incomplete counts, so that reading it fails.
-  if (!is_binary_)
-    return (CountWords(line_) + words_per_item - 1) / words_per_item;
+  if (!is_binary_) return internal::CeilDiv(CountWords(line_), words_per_item);
   const auto size = Read<std::uint64_t>(what);
   if (size > rest_.size() / bytes_per_item) {
     Fail("the file is truncated: " + std::string(what) + " is " +

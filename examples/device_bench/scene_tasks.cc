@@ -114,8 +114,7 @@ class Adjust final : public Trial {
 
 Task MakeSceneTask(Processor* processor, const Library& library,
                    bool times_elimination) {
-  // Generous: the Jacobian and its products, then the reduced matrix and
-  // factor.
+  // Generous: the Jacobian and its products, then S and its factor.
   constexpr double kBytesPerObservation = 1000;
   constexpr double kBytesPerEntry = 20;
   std::vector<Step> steps;

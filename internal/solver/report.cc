@@ -1,5 +1,7 @@
 #include "solver/report.h"
 
+#include <cstring>
+
 #include "platform/format.h"
 #include "platform/memory.h"
 
@@ -14,7 +16,10 @@ bool RanOurSolver(const Solver::Summary& summary) {
 
 // In the columns of Ceres's rows.
 std::string Row(const char* name, const std::string& value) {
-  return Format("%-28s%17s\n", name, value.c_str());
+  constexpr int kWidth = 45;
+  return Format("%s %*s\n", name,
+                kWidth - 1 - static_cast<int>(std::strlen(name)),
+                value.c_str());
 }
 
 std::string PhaseRow(const char* branch, const char* name, double seconds,
@@ -23,15 +28,14 @@ std::string PhaseRow(const char* branch, const char* name, double seconds,
 }
 
 std::string DeviceSection(const Solver::Summary& summary) {
-  std::string text = Format("%-10s%35s\n", "Device", summary.device.c_str());
+  std::string text = Row("Device", summary.device);
   if (!summary.reduced_solver.empty()) {
-    text +=
-        Format("%-15s%30s\n", "Reduced solver", summary.reduced_solver.c_str());
+    text += Row("Reduced solver", summary.reduced_solver);
     text +=
         Row("Reduced system size", std::to_string(summary.reduced_system_size));
   }
   if (!summary.precision.empty()) {
-    text += Format("%-10s%35s\n", "Precision", summary.precision.c_str());
+    text += Row("Precision", summary.precision);
     text += Row("Low-precision factorisations",
                 std::to_string(summary.num_low_precision_factorizations));
     text += Row("Refinement iterations",
