@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <new>
+#include <string>
 
 #include "platform/format.h"
 
@@ -30,7 +31,7 @@ class AlignedHostMemory final : public Memory {
     const bool is_large = bytes >= kHugePageBytes;
     const std::int64_t alignment = is_large ? kHugePageBytes : kCacheLineBytes;
     void* pointer = nullptr;
-    if ((is_large && bytes > FreeHostBytes()) ||
+    if (!HostHasRoomFor(bytes) ||
         posix_memalign(&pointer, alignment, bytes) != 0)
       throw OutOfHostMemory(large_bytes + bytes);
     if (is_large) {
@@ -46,6 +47,38 @@ class AlignedHostMemory final : public Memory {
   }
 };
 
+// The least of `bytes` and the limits of this process's control groups.
+std::int64_t WithinControlGroups(std::int64_t bytes) {
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool is_unified = line.rfind("0::", 0) == 0;
+    if (!is_unified && line.find(":memory:") == std::string::npos) continue;
+    for (std::string path = line.substr(line.rfind(':') + 1) + "/";
+         path.find('/') != std::string::npos;) {
+      path.erase(path.rfind('/'));
+      std::int64_t limit = 0;
+      std::ifstream(is_unified ? "/sys/fs/cgroup" + path + "/memory.max"
+                               : "/sys/fs/cgroup/memory" + path +
+                                     "/memory.limit_in_bytes") >>
+          limit;
+      if (limit > 0) bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
+}
+
+std::int64_t MachineBytes() {
+  static const std::int64_t bytes =
+      WithinControlGroups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return bytes;
+}
+
+std::int64_t AddressSpaceBytes() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<std::int64_t>(std::min<rlim_t>(INT64_MAX, limit.rlim_cur));
+}
+
 }  // namespace
 
 Memory& HostMemory() {
@@ -54,20 +87,23 @@ Memory& HostMemory() {
 }
 
 std::int64_t HostMemoryBytes() {
-  static const std::int64_t machine_bytes = [] {
-    const std::int64_t physical =
-        sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    std::int64_t container = 0;
-    std::ifstream("/sys/fs/cgroup/memory.max") >> container;
-    return container > 0 ? std::min(physical, container) : physical;
-  }();
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &limit);
-  return static_cast<std::int64_t>(
-      std::min<rlim_t>(machine_bytes, limit.rlim_cur));
+  return std::min(MachineBytes(), AddressSpaceBytes());
 }
 
-std::int64_t FreeHostBytes() { return HostMemoryBytes() - large_bytes; }
+std::int64_t FreeHostBytes() {
+  std::int64_t mapped_pages = 0, resident_pages = 0, file_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages >>
+      file_pages;
+  const std::int64_t page_bytes = sysconf(_SC_PAGESIZE);
+  const std::int64_t used = std::max<std::int64_t>(
+      large_bytes, (resident_pages - file_pages) * page_bytes);
+  return std::min(MachineBytes() - used,
+                  AddressSpaceBytes() - mapped_pages * page_bytes);
+}
+
+bool HostHasRoomFor(std::int64_t bytes) {
+  return bytes < kHugePageBytes || bytes <= FreeHostBytes();
+}
 
 std::string FormatBytes(double bytes) {
   const bool gigabytes = bytes >= 1e9;

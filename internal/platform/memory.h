@@ -30,8 +30,10 @@ Memory& HostMemory();
 
 // The machine's memory, or less if the process is limited to less.
 std::int64_t HostMemoryBytes();
-// That, less the large arrays that HostMemory has lent.
+// That, less what the process holds.
 std::int64_t FreeHostBytes();
+// Quick for small sizes.
+bool HostHasRoomFor(std::int64_t bytes);
 
 // Whether only a device can read this address. It never starts CUDA.
 bool IsDevicePointer(const void* pointer);
