@@ -38,7 +38,7 @@ __host__ __device__ constexpr int TileSize(int dimension) {
   return kWarpSize * TileStride(dimension);
 }
 __host__ __device__ constexpr int MatrixSize(int dimension) {
-  return dimension * ((dimension + kGroup - 1) / kGroup * kGroup);
+  return dimension * static_cast<int>(internal::RoundUp(dimension, kGroup));
 }
 
 // v <- A v. The least kGroups that covers the dimension holds v in registers,

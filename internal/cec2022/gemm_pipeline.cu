@@ -91,9 +91,9 @@ class GemmPipeline final : public GpuKernels<T> {
     round_.coefficients = coefficients_.data();
     round_.offsets = offsets_.data();
     if (num_rows_ == 0) return;
-    if (std::is_same_v<T, double> && dimension % 2 == 0 &&
+    if (!round_.IsSplit() && dimension % 2 == 0 &&
         plan.layout.step_scale == 0 &&
-        PrepareShiftedProduct(context->properties())) {
+        PrepareShiftedProduct<T>(context->properties())) {
       min_shifted_points_ =
           MinPointsForShiftedProduct(plan.layout, context->properties());
     }
@@ -109,8 +109,9 @@ class GemmPipeline final : public GpuKernels<T> {
     // The scratch memory serves one stream at a time.
     const std::lock_guard lock(mutex_);
     const bool centres =
-        num_rows_ > 0 && !(num_points >= min_shifted_points_ &&
-                           reinterpret_cast<std::uintptr_t>(points) % 16 == 0);
+        num_rows_ > 0 &&
+        !(num_points >= min_shifted_points_ &&
+          reinterpret_cast<std::uintptr_t>(points) % (2 * sizeof(T)) == 0);
     Reserve(num_points, centres);
     Check(cudaStreamWaitEvent(stream, scratch_is_free_.get()),
           "cudaStreamWaitEvent");
@@ -137,8 +138,8 @@ class GemmPipeline final : public GpuKernels<T> {
     }
     if (round_.centred != nullptr) {
       MultiplyCentred(stream);
-    } else if constexpr (std::is_same_v<T, double>) {
-      if (num_rows_ > 0) MultiplyPoints(stream);
+    } else if (num_rows_ > 0) {
+      MultiplyPoints(stream);
     }
     Finish<<<num_blocks, block, 0, stream>>>(round_);
     internal::CheckLaunch("Finish");
@@ -146,7 +147,7 @@ class GemmPipeline final : public GpuKernels<T> {
 
   void MultiplyPoints(cudaStream_t stream) {
     const Layout& layout = round_.layout;
-    ShiftedProduct product = {
+    ShiftedProduct<T> product = {
         layout.dimension,  layout.num_matrices,     {},
         matrix_.data(),    round_.padded_dimension, round_.points,
         round_.num_points, round_.products,         round_.product_stride};

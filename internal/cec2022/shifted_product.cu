@@ -31,27 +31,36 @@ constexpr int kPoints = kWarps * kPointTiles * kMmaPoints;
 constexpr int kRows = kRowTiles * kMmaRows;
 constexpr int kPairs = 8;  // Of coordinates, in a slice.
 
+template <typename T>
+struct alignas(2 * sizeof(T)) Pair {
+  T x;
+  T y;
+};
+
+template <typename T>
 struct Slice {
-  double2 points[kPoints][kPairs];
-  double2 rows[kRows][kPairs];
-  double2 shift[kPairs];
+  Pair<T> points[kPoints][kPairs];
+  Pair<T> rows[kRows][kPairs];
+  Pair<T> shift[kPairs];
 };
 
 #if __CUDA_ARCH__ >= 900
 
 using Sums = double[kPointTiles][kRowTiles][4];
 
-// Odd lines swap their halves, so that two lines' reads use all banks.
+// Every other 128 bytes of lines swap their halves, so that reads use all
+// banks.
+template <typename T>
 __device__ int Place(int line, int pair) {
-  return pair ^ (line % 2 * (kPairs / 2));
+  return pair ^ (line / (sizeof(double) / sizeof(T)) % 2 * (kPairs / 2));
 }
 
 // Starts copying slice `index` of kLines lines. Lines from `num_lines` on, and
 // coordinates past the dimension, are zeros.
-template <int kLines>
-__device__ __forceinline__ void CopyLines(const double* lines, int stride,
+template <int kLines, typename T>
+__device__ __forceinline__ void CopyLines(const T* lines, int stride,
                                           int num_lines, int dimension,
-                                          int index, double2 (*slice)[kPairs]) {
+                                          int index, Pair<T> (*slice)[kPairs]) {
   constexpr int kLinesAtOnce = kThreads / kPairs;
   const int pair = threadIdx.x % kPairs;
   const int column = 2 * (index * kPairs + pair);
@@ -61,34 +70,42 @@ __device__ __forceinline__ void CopyLines(const double* lines, int stride,
     if (kLines % kLinesAtOnce != 0 && line >= kLines) break;
     const bool exists = line < num_lines && column < dimension;
     const auto to = static_cast<unsigned>(
-        __cvta_generic_to_shared(&slice[line][Place(line, pair)]));
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to),
-                 "l"(lines + (exists ? line * stride + column : 0)),
-                 "r"(exists ? 16 : 0)
-                 : "memory");
+        __cvta_generic_to_shared(&slice[line][Place<T>(line, pair)]));
+    const T* from = lines + (exists ? line * stride + column : 0);
+    const int bytes = exists ? sizeof(Pair<T>) : 0;
+    if constexpr (sizeof(Pair<T>) == 16) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to),
+                   "l"(from), "r"(bytes)
+                   : "memory");
+    } else {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(to),
+                   "l"(from), "r"(bytes)
+                   : "memory");
+    }
   }
 }
 
 // Lane 4 g + t holds pair t of points g and g + 8 and of row g, and sums rows
 // 2 t and 2 t + 1 of those two points.
-template <int kUsedRowTiles>
-__device__ __forceinline__ void MultiplyHalf(const Slice& slice, int half,
+template <int kUsedRowTiles, typename T>
+__device__ __forceinline__ void MultiplyHalf(const Slice<T>& slice, int half,
                                              Sums& sums) {
   const int g = threadIdx.x % kWarpSize / 4;
   const int pair = half * (kPairs / 2) + threadIdx.x % 4;
-  const int place = Place(g, pair);
+  const int place = Place<T>(g, pair);
   const int first_point =
       threadIdx.x / kWarpSize * kPointTiles * kMmaPoints + g;
-  const double2 shift = slice.shift[pair];
+  const Pair<T> shift = slice.shift[pair];
   double2 v[2 * kPointTiles];
 #pragma unroll
   for (int i = 0; i < 2 * kPointTiles; ++i) {
-    const double2 x = slice.points[first_point + i * kMmaPoints / 2][place];
+    const Pair<T> x = slice.points[first_point + i * kMmaPoints / 2][place];
     v[i] = {x.x - shift.x, x.y - shift.y};
   }
 #pragma unroll
   for (int r = 0; r < kUsedRowTiles; ++r) {
-    const double2 row = slice.rows[r * kMmaRows + g][place];
+    const Pair<T> entries = slice.rows[r * kMmaRows + g][place];
+    const double2 row = {entries.x, entries.y};
 #pragma unroll
     for (int p = 0; p < kPointTiles; ++p) {
       double* s = sums[p][r];
@@ -110,20 +127,21 @@ struct Tile {
   int num_points;
 };
 
-template <int kUsedRowTiles>
-__device__ __forceinline__ void MultiplyTile(const ShiftedProduct& product,
+template <int kUsedRowTiles, typename T>
+__device__ __forceinline__ void MultiplyTile(const ShiftedProduct<T>& product,
                                              const Tile& tile, Sums& sums) {
-  extern __shared__ Slice ring[];
+  extern __shared__ __align__(16) unsigned char shared[];
+  auto* ring = reinterpret_cast<Slice<T>*>(shared);
   const int dimension = product.dimension;
   const int num_slices = internal::CeilDiv(dimension, 2 * kPairs);
-  const double* points = product.points + tile.first_point * dimension;
-  const double* rows =
+  const T* points = product.points + tile.first_point * dimension;
+  const T* rows =
       product.matrices +
       (tile.matrix * dimension + tile.first_row) * product.matrix_stride;
-  const double* shift = product.shifts[tile.matrix];
+  const T* shift = product.shifts[tile.matrix];
   const auto start_copy = [&](int index) {
     if (index < num_slices) {
-      Slice& slice = ring[index % kStages];
+      Slice<T>& slice = ring[index % kStages];
       CopyLines<kPoints>(points, dimension, tile.num_points, dimension, index,
                          slice.points);
       CopyLines<kUsedRowTiles * kMmaRows>(rows, product.matrix_stride,
@@ -147,9 +165,9 @@ __device__ __forceinline__ void MultiplyTile(const ShiftedProduct& product,
 
 // A matrix's last block has fewer rows, and skips the others two tiles at a
 // time.
-template <int kUsedRowTiles = kRowTiles>
-__device__ __forceinline__ void MultiplyUsedRows(const ShiftedProduct& product,
-                                                 const Tile& tile, Sums& sums) {
+template <int kUsedRowTiles = kRowTiles, typename T>
+__device__ __forceinline__ void MultiplyUsedRows(
+    const ShiftedProduct<T>& product, const Tile& tile, Sums& sums) {
   if constexpr (kUsedRowTiles > 2) {
     if (tile.num_rows <= (kUsedRowTiles - 2) * kMmaRows) {
       return MultiplyUsedRows<kUsedRowTiles - 2>(product, tile, sums);
@@ -158,22 +176,24 @@ __device__ __forceinline__ void MultiplyUsedRows(const ShiftedProduct& product,
   MultiplyTile<kUsedRowTiles>(product, tile, sums);
 }
 
-__device__ __forceinline__ void Store(const ShiftedProduct& product,
+template <typename T>
+__device__ __forceinline__ void Store(const ShiftedProduct<T>& product,
                                       const Tile& tile, const Sums& sums) {
   const int first_point = threadIdx.x / kWarpSize * kPointTiles * kMmaPoints +
                           threadIdx.x % kWarpSize / 4;
 #pragma unroll
   for (int i = 0; i < 2 * kPointTiles; ++i) {
     const int point = first_point + i * kMmaPoints / 2;
-    double* z = product.products +
-                (tile.first_point + point) * product.product_stride +
-                tile.matrix * product.dimension + tile.first_row;
+    T* z = product.products +
+           (tile.first_point + point) * product.product_stride +
+           tile.matrix * product.dimension + tile.first_row;
 #pragma unroll
     for (int r = 0; r < kRowTiles; ++r) {
       const int row = r * kMmaRows + 2 * (threadIdx.x % 4);
       const double* pair = sums[i / 2][r] + 2 * (i % 2);
       if (point < tile.num_points && row < tile.num_rows) {
-        *reinterpret_cast<double2*>(z + row) = {pair[0], pair[1]};
+        *reinterpret_cast<Pair<T>*>(z + row) = {static_cast<T>(pair[0]),
+                                                static_cast<T>(pair[1])};
       }
     }
   }
@@ -182,11 +202,12 @@ __device__ __forceinline__ void Store(const ShiftedProduct& product,
 #endif  // __CUDA_ARCH__ >= 900
 
 // Blocks that run together share their points and, in L2, one matrix.
+template <typename T>
 __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     MultiplyShifted(
-        [[maybe_unused]] const __grid_constant__ ShiftedProduct product) {
+        [[maybe_unused]] const __grid_constant__ ShiftedProduct<T> product) {
 #if __CUDA_ARCH__ >= 900
-  const int row_blocks = (product.dimension + kRows - 1) / kRows;
+  const int row_blocks = internal::CeilDiv(product.dimension, kRows);
   Tile tile;
   tile.matrix = blockIdx.y;
   tile.first_row = blockIdx.x % row_blocks * kRows;
@@ -202,17 +223,18 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
 
 }  // namespace
 
+template <typename T>
 bool PrepareShiftedProduct(const cudaDeviceProp& properties) {
   if (properties.major != 9) return false;
   // The build may have only an older architecture's code for this device.
   cudaFuncAttributes attributes;
-  internal::Check(cudaFuncGetAttributes(&attributes, MultiplyShifted),
+  internal::Check(cudaFuncGetAttributes(&attributes, MultiplyShifted<T>),
                   "cudaFuncGetAttributes");
   if (attributes.ptxVersion < 90) return false;
   internal::Check(
-      cudaFuncSetAttribute(MultiplyShifted,
+      cudaFuncSetAttribute(MultiplyShifted<T>,
                            cudaFuncAttributeMaxDynamicSharedMemorySize,
-                           kStages * sizeof(Slice)),
+                           kStages * sizeof(Slice<T>)),
       "cudaFuncSetAttribute");
   return true;
 }
@@ -228,12 +250,20 @@ std::int64_t MinPointsForShiftedProduct(const Layout& layout,
          (layout.num_matrices * internal::CeilDiv(layout.dimension, kRows));
 }
 
-void LaunchShiftedProduct(const ShiftedProduct& product, cudaStream_t stream) {
+template <typename T>
+void LaunchShiftedProduct(const ShiftedProduct<T>& product,
+                          cudaStream_t stream) {
   const dim3 grid(internal::CeilDiv(product.dimension, kRows) *
                       internal::CeilDiv(product.num_points, kPoints),
                   product.num_matrices);
-  MultiplyShifted<<<grid, kThreads, kStages * sizeof(Slice), stream>>>(product);
+  MultiplyShifted<<<grid, kThreads, kStages * sizeof(Slice<T>), stream>>>(
+      product);
   internal::CheckLaunch("MultiplyShifted");
 }
+
+template bool PrepareShiftedProduct<float>(const cudaDeviceProp&);
+template bool PrepareShiftedProduct<double>(const cudaDeviceProp&);
+template void LaunchShiftedProduct(const ShiftedProduct<float>&, cudaStream_t);
+template void LaunchShiftedProduct(const ShiftedProduct<double>&, cudaStream_t);
 
 }  // namespace ceres_gpu::cec2022

@@ -1,5 +1,6 @@
-// A_k (x - o_k) for a population, on Hopper's FP64 tensor cores. cuBLAS would
-// need x - o_k written to memory first, which adds a sixth to the time.
+// A_k (x - o_k) for a population in float or double, on Hopper's FP64 tensor
+// cores. cuBLAS would need x - o_k written to memory first, which adds a sixth
+// to the time.
 
 #ifndef CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_
 #define CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_
@@ -12,27 +13,32 @@
 
 namespace ceres_gpu::cec2022 {
 
-// All arrays are aligned to 16 bytes, and the dimension and strides are even.
+// All arrays are aligned to two entries, and the dimension and strides are
+// even.
+template <typename T>
 struct ShiftedProduct {
   int dimension;
   int num_matrices;
-  const double* shifts[kMaxComponents];  // One for each matrix.
-  const double* matrices;                // Stacked, row-major.
+  const T* shifts[kMaxComponents];  // One for each matrix.
+  const T* matrices;                // Stacked, row-major.
   std::int64_t matrix_stride;
-  const double* points;
+  const T* points;
   std::int64_t num_points;
-  double* products;  // For each point, num_matrices x dimension.
+  T* products;  // For each point, num_matrices x dimension.
   std::int64_t product_stride;
 };
 
 // Whether the current device can run the kernel well. Call it before a launch.
+template <typename T>
 bool PrepareShiftedProduct(const cudaDeviceProp& properties);
 
 // The smallest population at which it is faster than cuBLAS.
 std::int64_t MinPointsForShiftedProduct(const Layout& layout,
                                         const cudaDeviceProp& properties);
 
-void LaunchShiftedProduct(const ShiftedProduct& product, cudaStream_t stream);
+template <typename T>
+void LaunchShiftedProduct(const ShiftedProduct<T>& product,
+                          cudaStream_t stream);
 
 }  // namespace ceres_gpu::cec2022
 
