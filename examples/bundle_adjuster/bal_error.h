@@ -12,8 +12,9 @@ namespace ceres_gpu::examples {
 // quaternion of any length if it is 4.
 template <int kRotationSize>
 struct BalError {
+  // Left to itself, GCC inlines little of ceres::Jet, and takes half as long again.
   template <typename T>
-  CERES_GPU_HOST_DEVICE bool operator()(const T* camera, const T* point,
+  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(const T* camera, const T* point,
                                         T* residuals) const {
     T p[3];
     if constexpr (kRotationSize == 3) {

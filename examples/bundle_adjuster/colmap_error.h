@@ -26,7 +26,7 @@ struct ColmapError {
   static constexpr bool kIsFisheye = kLenses[IndexOf(kLens)].is_fisheye;
 
   template <typename T>
-  CERES_GPU_HOST_DEVICE bool operator()(const T* rotation, const T* translation,
+  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(const T* rotation, const T* translation,
                                         const T* point, const T* camera,
                                         T* residuals) const {
     T p[3];
