@@ -20,7 +20,7 @@ struct Rates {
 };
 constexpr Rates kRates =
     Executor::kIsDevice
-        ? Rates{4e-5, 4e-12, 2.1e-12, 2e-8, 3e-7, 9e-15, 2e-15}
+        ? Rates{4e-5, 4e-12, 1.7e-12, 1e-7, 1.7e-7, 9e-15, 2.4e-15}
         : Rates{2e-6, 1.5e-10, 1e-10, 5e-8, 1e-6, 3.3e-12, 1e-12};
 
 // The pairs of row blocks, itself included, that share an eliminated block.
@@ -67,10 +67,9 @@ MethodCosts::MethodCosts(Executor& executor, const LinearSolverOptions& options,
                         : kRates.dense_cube * Fp64Slowdown(executor));
   dense_bytes = DenseSystemBytes(options, columns.num_reduced_columns());
 
-  planning_seconds =
-      8 * pass + kRates.planning_block *
-                     std::min(num_products, num_blocks * num_blocks / 2);
-  cg_preparation_seconds = 10 * pass;
+  pattern_seconds = 8 * pass;
+  planning_seconds_per_block = kRates.planning_block;
+  cg_preparation_seconds = 8 * pass;
   cg_iteration_seconds = 3 * pass;
 }
 

@@ -25,8 +25,10 @@ struct MethodCosts {
   double forming_bytes;
   double dense_seconds;
   double dense_bytes;
-  // Of finding the blocks of S, and planning a sparse factorisation.
-  double planning_seconds;
+  // Of finding the blocks of S; and for each, of planning a sparse
+  // factorisation.
+  double pattern_seconds;
+  double planning_seconds_per_block;
   double cg_preparation_seconds;
   double cg_iteration_seconds;
 };

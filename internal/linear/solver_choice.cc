@@ -18,12 +18,13 @@ namespace {
 constexpr int kUsualCgIterations = Executor::kIsDevice ? 10 : 20;
 // Planning must be earned back within this many steps.
 constexpr int kFewSteps = 3;
-// With more of its blocks than this, S fills in whatever the order.
-constexpr double kMaxSparseDensity = 0.7;
+// The blocks of S are worth a look if they take this share of what may be won.
+constexpr double kShareForPattern = 0.25;
 // For conjugate gradients that stand in for an exact solve.
 constexpr double kStandInEta = 1e-3;
-// For those that the automatic choice starts with. A looser one would hide that
-// they have stalled.
+// For those of the automatic choice, after the first steps, in which the linear
+// model is rough anyway. A looser one would hide that they have stalled.
+constexpr int kRoughSteps = 4;
 constexpr double kAutomaticEta = 1e-2;
 
 }  // namespace
@@ -46,7 +47,6 @@ SolverChoice::SolverChoice(Executor& executor,
   may_reconsider_ = !wants_factorization_;
   options_.preconditioner = ceres::SCHUR_JACOBI;
   options_.use_explicit_schur_complement = false;
-  options_.eta = std::min(options.eta, kAutomaticEta);
   if (may_reconsider_) LimitCgIterations();
 }
 
@@ -84,16 +84,9 @@ bool SolverChoice::Reconsider(const LinearSolveResult& result) {
       result.succeeded
           ? costs_.CgSeconds(result.num_iterations) - costs_.forming_seconds
           : HUGE_VAL;
-  if (spare_seconds < FactorizationSeconds() &&
-      kFewSteps * spare_seconds > costs_.planning_seconds) {
-    try {
-      PlanSparse();
-    } catch (const DeviceError& error) {
-      if (error.kind() != DeviceError::Kind::kOutOfMemory) throw;
-    } catch (const std::bad_alloc&) {
-      // Conjugate gradients go on.
-    }
-  }
+  if (++num_cg_steps_ == kRoughSteps)
+    options_.eta = std::min(options_.eta, kAutomaticEta);
+  PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
   wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
   LimitCgIterations();
@@ -107,8 +100,7 @@ void SolverChoice::LimitCgIterations() {
   if (!may_reconsider_) return;
   const double seconds =
       costs_.forming_seconds +
-      std::min(FactorizationSeconds(),
-               has_planned_ ? HUGE_VAL : costs_.planning_seconds);
+      std::min(FactorizationSeconds(), SecondsWorthPlanning());
   const double limit = std::max<double>(
       2 * kUsualCgIterations, 1.5 * seconds / costs_.cg_iteration_seconds);
   if (limit < max_iterations_)
@@ -120,19 +112,47 @@ bool SolverChoice::Fits(double bytes) const {
   return bytes < 1e18 && executor_.HasRoomFor(static_cast<std::int64_t>(bytes));
 }
 
-void SolverChoice::PlanSparse() {
-  if (std::exchange(has_planned_, true) || !Fits(costs_.forming_bytes)) return;
-  pattern_ = FindSchurPattern(executor_, system_.structure);
+double SolverChoice::MeanBlockEntries() const {
+  return std::pow(static_cast<double>(system_.size()) /
+                      system_.structure.columns.num_reduced_blocks(),
+                  2);
+}
+
+double SolverChoice::SecondsWorthPlanning() const {
+  if (has_planned_) return HUGE_VAL;
+  if (pattern_.empty())
+    return costs_.pattern_seconds / (kShareForPattern * kFewSteps);
+  const auto num_blocks = static_cast<double>(pattern_.size());
+  return costs_.planning_seconds_per_block * num_blocks / kFewSteps +
+         LeastSparseSeconds(system_.size(), num_blocks * MeanBlockEntries(),
+                            TileCholesky::Costs(executor_));
+}
+
+void SolverChoice::PlanSparse(double rival_seconds) {
+  try {
+    while (!has_planned_ && rival_seconds >= SecondsWorthPlanning()) {
+      if (pattern_.empty() && Fits(costs_.forming_bytes)) {
+        pattern_ = FindSchurPattern(executor_, system_.structure);
+      } else {
+        has_planned_ = true;
+        PlanFromPattern();
+      }
+    }
+    return;
+  } catch (const DeviceError& error) {
+    if (error.kind() != DeviceError::Kind::kOutOfMemory) throw;
+  } catch (const std::bad_alloc&) {
+    // As on the device, the other methods remain.
+  }
+  has_planned_ = true;
+}
+
+void SolverChoice::PlanFromPattern() {
   const ColumnLayout& columns = system_.structure.columns;
-  const double width =
-      static_cast<double>(system_.size()) / columns.num_reduced_blocks();
+  const auto num_blocks = static_cast<double>(pattern_.size());
   const double bytes =
-      costs_.forming_bytes +
-      static_cast<double>(pattern_.size()) * (32 + 8 * width * width);
-  const double num_blocks = columns.num_reduced_blocks();
-  const bool is_full = 2 * static_cast<double>(pattern_.size()) >
-                       kMaxSparseDensity * num_blocks * num_blocks;
-  if (!Fits(bytes) || (is_full && !options_.forced_sparse_factor)) return;
+      costs_.forming_bytes + num_blocks * (32 + 8 * MeanBlockEntries());
+  if (pattern_.empty() || !Fits(bytes)) return;
 
   SparsePlanOptions options;
   options.tile_costs = TileCholesky::Costs(executor_);
@@ -165,11 +185,11 @@ std::unique_ptr<ReducedSolver> SolverChoice::CreateFactorization() {
              FormatBytes(costs_.forming_bytes + costs_.dense_bytes) +
              ", which is more than is free");
   }
-  const bool sparse_may_pay =
-      kFewSteps * costs_.dense_seconds > costs_.planning_seconds;
-  if (system_.size() > 0 && (!dense_fits || options_.forced_sparse_factor ||
-                             (!asks_for_dense && sparse_may_pay)))
-    PlanSparse();
+  if (!dense_fits || (options_.forced_sparse_factor && system_.size() > 0)) {
+    PlanSparse(HUGE_VAL);
+  } else if (!asks_for_dense) {
+    PlanSparse(costs_.dense_seconds);
+  }
 
   if (plan_) {
     statistics_->method = ReducedMethod::kSparseCholesky;

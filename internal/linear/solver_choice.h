@@ -36,9 +36,13 @@ class SolverChoice {
   bool DenseFits() const {
     return Fits(costs_.forming_bytes + costs_.dense_bytes);
   }
-  // Leaves a plan if a sparse factorisation fits, and is the faster or the only
-  // one.
-  void PlanSparse();
+  // Leaves a plan if a sparse factorisation fits and is faster than a dense
+  // one. It looks only as far as may pay against steps of `rival_seconds`.
+  void PlanSparse(double rival_seconds);
+  void PlanFromPattern();
+  // The least `rival_seconds` for which it looks further than it has.
+  double SecondsWorthPlanning() const;
+  double MeanBlockEntries() const;
   // Of the best factorisation that is known to fit; infinite if none is.
   double FactorizationSeconds() const;
   // These return null if the method is known not to fit.
@@ -55,6 +59,7 @@ class SolverChoice {
   const MethodCosts costs_;
   bool wants_factorization_;
   bool may_reconsider_ = false;
+  int num_cg_steps_ = 0;
   bool has_planned_ = false;
   std::optional<SparsePlan> plan_;
   Buffer<std::uint64_t> pattern_;

@@ -1,5 +1,7 @@
 #include "linear/sparse_plan.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "linear/block_orderings.h"
@@ -46,6 +48,18 @@ void KeepFastest(const BlockGraph& graph, const SparsePlanOptions& options,
 }
 
 }  // namespace
+
+// A band has no fill, and the least work for its number of entries.
+double LeastSparseSeconds(double size, double num_entries,
+                          const std::vector<TileCosts>& tile_costs) {
+  const double operations = num_entries * num_entries / size;
+  double seconds = kCholmodSecondsPerOperation * operations;
+  for (const TileCosts& costs : tile_costs) {
+    seconds = std::min(seconds, costs.product * operations /
+                                    (2 * std::pow(costs.tile_size, 3)));
+  }
+  return seconds;
+}
 
 std::optional<SparsePlan> PlanSparseCholesky(BlockGraph graph,
                                              const SparsePlanOptions& options) {

@@ -31,6 +31,10 @@ struct SparsePlan {
   BlockOrder cholmod_order;
 };
 
+// No plan is faster for a matrix with this many entries in its lower triangle.
+double LeastSparseSeconds(double size, double num_entries,
+                          const std::vector<TileCosts>& tile_costs);
+
 std::optional<SparsePlan> PlanSparseCholesky(BlockGraph graph,
                                              const SparsePlanOptions& options);
 

@@ -1,5 +1,6 @@
 #include "linear/sparse_schur_matrix.h"
 
+#include <new>
 #include <utility>
 
 #include "linear/schur_eliminator.h"
@@ -15,7 +16,9 @@ Buffer<std::uint64_t> FindSchurPattern(Executor& executor,
   const CellMatrix z =
       BuildCellMatrix(executor, {e.num_column_blocks, e.column_begin},
                       {f.num_column_blocks, f.column_begin}, &couplings);
-  return FindSchurBlocks(executor, f, z.view);
+  Buffer<std::uint64_t> pattern = FindSchurBlocks(executor, f, z.view);
+  if (pattern.size() > kMaxCount) throw std::bad_alloc();
+  return pattern;
 }
 
 SparseSchurMatrix::SparseSchurMatrix(Executor& executor,
