@@ -9,7 +9,7 @@ function(ceres_gpu_configure_target target)
   target_include_directories(${target} PRIVATE
     ${ceres_gpu_SOURCE_DIR}/internal ${ceres_gpu_SOURCE_DIR}/include)
   target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -fno-math-errno>
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-psabi -fno-math-errno>
     $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra --extended-lambda --expt-relaxed-constexpr>)
   # A project that adds this one and names no build type still gets a fast solver.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")

@@ -1,5 +1,4 @@
-// Cholesky factorisation and solves on host threads. One task finishes one
-// tile,
+// Cholesky factorisation and solves on host threads. One task finishes a tile,
 //
 //   T = A(i, j) - sum over k < j of L(i, k) L(j, k)'
 //   L(i, j) = chol(T) if i = j, else T L(j, j)^-T,

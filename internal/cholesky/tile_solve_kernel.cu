@@ -19,6 +19,7 @@
 #include "cholesky/tile_kernels.h"
 #include "cholesky/tile_pivot.cuh"
 #include "platform/cuda_check.h"
+#include "platform/parallel_for.h"
 
 namespace ceres_gpu::internal {
 namespace {
@@ -323,7 +324,8 @@ void LaunchTileSolve(const TileMatrix& factor, const TileSolve& solve,
   const auto kernel = factor.format == TileFormat::kFp64
                           ? SolveKernel<Fp64Format>
                           : SolveKernel<SplitFp16Format>;
-  const int jobs_per_sweep = (factor.num_tile_rows + kGroups - 1) / kGroups;
+  const auto jobs_per_sweep =
+      static_cast<int>(CeilDiv(factor.num_tile_rows, kGroups));
   kernel<<<2 * jobs_per_sweep, kThreads, 0, stream>>>(factor, solve);
   CheckLaunch("Cholesky solve");
 }

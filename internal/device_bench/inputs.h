@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "ceres_gpu/host_device.h"
+#include "platform/scramble.h"
 
 namespace ceres_gpu::device_bench {
 
@@ -29,11 +30,9 @@ struct Input {
     kNotANumber,
   };
 
-  // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
   CERES_GPU_INLINE double Uniform(std::uint64_t index) const {
-    std::uint64_t z = (index + (seed << 48) + 1) * 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    const std::uint64_t z =
+        internal::Scramble((index + (seed << 48) + 1) * 0x9e3779b97f4a7c15);
     return static_cast<std::int32_t>(z >> 40) * 0x1p-24;
   }
 

@@ -13,13 +13,16 @@ constexpr int kPrefetchDistance = 16;
 void MultiplyRows(Executor& executor, const CellMatrix::View f,
                   const double* jacobian, double sign, const double* x,
                   double* u) {
-  executor.ForEachTeam<1>(
-      f.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row_block, Team<1>) {
+  executor.ForEachTeam<kLanesPerRowBlock>(
+      f.num_row_blocks,
+      [=] CERES_GPU_KERNEL(std::int64_t row_block, RowTeam team) {
         const int height = f.height(row_block);
         for (int r = 0; r < height; r += 2) {
           const int next = r + 1 < height ? r + 1 : r;
           double sums[2] = {0, 0};
-          AddRowProducts(f, jacobian, row_block, r, next, x, sums);
+          AddRowProducts(f, jacobian, row_block, r, next, x, team, sums);
+          for (double& sum : sums) sum = team.Sum(sum);
+          if (team.lane != 0) continue;
           u[f.row_begin[row_block] + r] = sign * sums[0];
           u[f.row_begin[row_block] + next] = sign * sums[1];
         }

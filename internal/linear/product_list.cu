@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "linear/nearness_order.cuh"
 #include "linear/product_list.cuh"
 #include "program/program.h"
 
@@ -7,12 +8,16 @@ namespace ceres_gpu::internal::cuda {
 namespace {
 
 // Sorting takes 24 bytes a product.
-constexpr std::int64_t kProductsPerList = 24 << 20;
+constexpr std::int64_t kProductsPerPart = 24 << 20;
 
-// Blocks are formed in bands of 2^kBandBits block rows, column by column. Then
+// Blocks are formed in bands of this many block rows, column by column. Then
 // the band's own cells stay in L2, and each other cell is read for all its rows
 // at once.
-constexpr int kBandBits = 4;
+constexpr int kBandRows = 16;
+// With fewer cells than these, L2 holds enough of Z without bands, and without
+// a search for rows that go well together.
+constexpr std::int32_t kMinCellsForBands = 100'000;
+constexpr std::int32_t kMinCellsForNearness = 400'000;
 
 // Long sums are cut so that there are tasks enough to fill a large device.
 constexpr std::int64_t kWantedTasks = 16384;
@@ -21,26 +26,20 @@ constexpr std::int64_t kMaxTaskProducts = 512;
 constexpr int kLanesPerCell = 8;
 
 // A product's key. Products are made in order of block row, so a stable sort on
-// the band and the column alone puts each block's together.
+// the column alone puts each block's together.
 struct KeyFormat {
   __device__ std::uint32_t Key(std::int32_t i, std::int32_t j) const {
-    const std::uint32_t row = i - first_row_block;
-    return (row & ((1u << band_bits) - 1)) << sorted_bits |
-           (row >> band_bits) << column_bits | j;
+    return static_cast<std::uint32_t>(i - first_row_block) << column_bits | j;
   }
   __device__ std::int32_t RowBlock(std::uint32_t key) const {
-    return first_row_block +
-           (((key & ((1u << sorted_bits) - 1)) >> column_bits) << band_bits |
-            key >> sorted_bits);
+    return first_row_block + (key >> column_bits);
   }
   __device__ std::int32_t ColumnBlock(std::uint32_t key) const {
     return key & ((1u << column_bits) - 1);
   }
 
   std::int32_t first_row_block;
-  int band_bits;
   int column_bits;
-  int sorted_bits;
 };
 
 // A matrix, and for its cells in column order the number of products before
@@ -152,8 +151,15 @@ Buffer<std::int32_t> FindSums(Executor& executor,
                     [=] __device__(std::int64_t i) { return rank[i + 1] - 1; });
 }
 
-void MakeTasks(Executor& executor, const Sums sums, std::int64_t num_sums,
-               ProductList* list) {
+// The work for one part of the products.
+struct Tasks {
+  Buffer<TileTask> tasks;
+  Buffer<SplitTile> split_tiles;
+};
+
+// Takes its partial sums from `*num_partial_sums` on.
+Tasks MakeTasks(Executor& executor, const Sums sums, std::int64_t num_sums,
+                const std::uint64_t* products, std::int32_t* num_partial_sums) {
   const Buffer<std::int32_t> task_offsets = Offsets<std::int32_t>(
       executor, num_sums, [=] __device__(std::int64_t sum) {
         return sums[sum].num_tiles * sums[sum].num_parts;
@@ -165,15 +171,16 @@ void MakeTasks(Executor& executor, const Sums sums, std::int64_t num_sums,
         return num_tiles << 32 | num_tiles * sums[sum].num_parts;
       });
   const std::int64_t split_totals = Total(executor, split_offsets);
-  list->tasks = Allocate<TileTask>(executor, Total(executor, task_offsets));
-  list->split_tiles = Allocate<SplitTile>(executor, split_totals >> 32);
-  list->num_partial_sums = static_cast<std::int32_t>(split_totals & INT32_MAX);
+  Tasks result{Allocate<TileTask>(executor, Total(executor, task_offsets)),
+               Allocate<SplitTile>(executor, split_totals >> 32)};
+  const std::int32_t first_partial_sum = *num_partial_sums;
+  *num_partial_sums += static_cast<std::int32_t>(split_totals & INT32_MAX);
 
   const std::int32_t* task_begin = task_offsets.data();
   const std::int64_t* split_begin = split_offsets.data();
-  TileTask* tasks = list->tasks.data();
-  SplitTile* split_tiles = list->split_tiles.data();
-  executor.ForEach(list->tasks.size(), [=] __device__(std::int64_t task) {
+  TileTask* tasks = result.tasks.data();
+  SplitTile* split_tiles = result.split_tiles.data();
+  executor.ForEach(result.tasks.size(), [=] __device__(std::int64_t task) {
     const std::int32_t sum = FindBin(task_begin, num_sums, task);
     const Sums::Work work = sums[sum];
     const int position = task - task_begin[sum];
@@ -188,20 +195,58 @@ void MakeTasks(Executor& executor, const Sums sums, std::int64_t num_sums,
         static_cast<std::int32_t>((part + 1) * count / work.num_parts);
     const auto partial_sum =
         work.num_parts > 1
-            ? static_cast<std::int32_t>(split_begin[sum] & INT32_MAX) + position
+            ? first_partial_sum +
+                  static_cast<std::int32_t>(split_begin[sum] & INT32_MAX) +
+                  position
             : -1;
-    tasks[task] = {tile, sums.begin[sum] + first, last - first, partial_sum};
+    tasks[task] = {tile, products + sums.begin[sum] + first, last - first,
+                   partial_sum};
     if (work.num_parts > 1 && part == 0)
       split_tiles[(split_begin[sum] >> 32) + tile_index] = {tile, partial_sum,
                                                             work.num_parts};
   });
+  return result;
+}
+
+// A block of S reads the same cells as its transpose would, so the bands may
+// follow any order of the rows.
+Buffer<TileTask> SortIntoBands(Executor& executor,
+                               const Buffer<TileTask>& tasks,
+                               const CellMatrix::View& z) {
+  const Buffer<std::int32_t> ranks =
+      z.num_cells >= kMinCellsForNearness
+          ? RankByNearness(executor, z, kBandRows)
+          : Buffer<std::int32_t>();
+  Buffer<std::uint64_t> keys = Allocate<std::uint64_t>(executor, tasks.size());
+  Buffer<std::int32_t> order = Allocate<std::int32_t>(executor, tasks.size());
+  const std::int32_t* rank = ranks.empty() ? nullptr : ranks.data();
+  const TileTask* task = tasks.data();
+  std::uint64_t* key = keys.data();
+  std::int32_t* index = order.data();
+  const std::uint64_t num_blocks = z.num_column_blocks;
+  const int band_rows = kBandRows;
+  executor.ForEach(tasks.size(), [=] __device__(std::int64_t k) {
+    const Tile tile = task[k].tile;
+    const std::int32_t i = rank ? rank[tile.row_block] : tile.row_block;
+    const std::int32_t j = rank ? rank[tile.column_block] : tile.column_block;
+    key[k] = min(i, j) / band_rows * num_blocks + max(i, j);
+    index[k] = static_cast<std::int32_t>(k);
+  });
+  executor.SortByKey(&keys, &order,
+                     BitsFor(CeilDiv(num_blocks, kBandRows) * num_blocks));
+  Buffer<TileTask> sorted = Allocate<TileTask>(executor, tasks.size());
+  TileTask* result = sorted.data();
+  const std::int32_t* source = order.data();
+  executor.ForEach(tasks.size(), [=] __device__(std::int64_t k) {
+    result[k] = task[source[k]];
+  });
+  return sorted;
 }
 
 }  // namespace
 
-std::vector<ProductList> ListProducts(Executor& executor,
-                                      const CellMatrix::View& f,
-                                      const CellMatrix::View& z) {
+ProductList ListProducts(Executor& executor, const CellMatrix::View& f,
+                         const CellMatrix::View& z) {
   const Buffer<std::int64_t> f_counts = CountProducts(executor, f);
   const Buffer<std::int64_t> z_counts = CountProducts(executor, z);
   const Factor f_factor{f, f_counts.data()};
@@ -209,19 +254,20 @@ std::vector<ProductList> ListProducts(Executor& executor,
   const std::vector<RowStart> starts =
       FindRowStarts(executor, f_factor, z_factor);
   const std::int64_t num_products = starts.back().product;
-  const std::int64_t list_products =
-      CeilDiv(num_products, CeilDiv(num_products, kProductsPerList));
+  const std::int64_t part_products =
+      CeilDiv(num_products, CeilDiv(num_products, kProductsPerPart));
   const std::int64_t task_products = std::clamp(
       num_products / kWantedTasks, kMinTaskProducts, kMaxTaskProducts);
   const int column_bits = BitsFor(f.num_column_blocks);
-  const int band_bits = std::min(kBandBits, 31 - column_bits);
   const std::int64_t max_rows = std::int64_t{1} << (31 - column_bits);
 
-  std::vector<ProductList> lists;
+  ProductList list;
+  std::vector<Buffer<TileTask>> tasks;
+  std::vector<Buffer<SplitTile>> split_tiles;
   for (std::int32_t begin = 0, end = 0; begin < f.num_column_blocks;
        begin = end) {
     while (end < f.num_column_blocks && end - begin < max_rows &&
-           starts[end].product - starts[begin].product < list_products)
+           starts[end].product - starts[begin].product < part_products)
       ++end;
     const std::int64_t first = starts[begin].product;
     const std::int64_t count = starts[end].product - first;
@@ -229,26 +275,29 @@ std::vector<ProductList> ListProducts(Executor& executor,
       throw DeviceError(
           DeviceError::Kind::kOutOfMemory,
           "one block row of the reduced system has over 2^31 block products");
-    const KeyFormat format{
-        begin, band_bits, column_bits,
-        column_bits + std::max(0, BitsFor(end - begin) - band_bits)};
-
-    ProductList& list = lists.emplace_back();
-    list.products = Allocate<std::uint64_t>(executor, count);
+    const KeyFormat format{begin, column_bits};
+    Buffer<std::uint64_t>& products =
+        list.products.emplace_back(executor.memory(), count);
     Buffer<std::uint32_t> keys = Allocate<std::uint32_t>(executor, count);
     MakeProducts(executor, f_factor, z_factor, false, starts[begin].f_cell,
                  starts[end].f_cell, first, format, keys.data(),
-                 list.products.data());
+                 products.data());
     MakeProducts(executor, z_factor, f_factor, true, starts[begin].z_cell,
                  starts[end].z_cell, first, format, keys.data(),
-                 list.products.data());
-    executor.SortByKey(&keys, &list.products, format.sorted_bits);
+                 products.data());
+    executor.SortByKey(&keys, &products, column_bits);
     const Buffer<std::int32_t> sum_begin = FindSums(executor, keys);
-    MakeTasks(executor,
-              {keys.data(), sum_begin.data(), format, f, task_products},
-              sum_begin.size() - 1, &list);
+    Tasks part = MakeTasks(
+        executor, {keys.data(), sum_begin.data(), format, f, task_products},
+        sum_begin.size() - 1, products.data(), &list.num_partial_sums);
+    tasks.push_back(std::move(part.tasks));
+    split_tiles.push_back(std::move(part.split_tiles));
   }
-  return lists;
+  list.tasks = Concatenate(executor, std::move(tasks));
+  list.split_tiles = Concatenate(executor, std::move(split_tiles));
+  if (z.num_cells >= kMinCellsForBands && list.tasks.size() <= kMaxCount)
+    list.tasks = SortIntoBands(executor, list.tasks, z);
+  return list;
 }
 
 }  // namespace ceres_gpu::internal::cuda

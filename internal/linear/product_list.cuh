@@ -47,7 +47,7 @@ struct Tile {
 // One warp's share of a tile's products.
 struct alignas(16) TileTask {
   Tile tile;
-  std::int32_t first_product;
+  const std::uint64_t* products;
   std::int32_t num_products;
   // The partial sum that it fills, or -1 if it has all the tile's products.
   std::int32_t partial_sum;
@@ -60,18 +60,17 @@ struct SplitTile {
   std::int32_t num_partial_sums;
 };
 
-// The work for consecutive block rows of S.
 struct ProductList {
-  Buffer<std::uint64_t> products;
+  // In several parts, which bounds the memory that sorting takes.
+  std::vector<Buffer<std::uint64_t>> products;
+  // In the order that reads the fewest cells from beyond L2.
   Buffer<TileTask> tasks;
   Buffer<SplitTile> split_tiles;
   std::int32_t num_partial_sums = 0;
 };
 
-// There are several lists if that bounds the memory that sorting takes.
-std::vector<ProductList> ListProducts(Executor& executor,
-                                      const CellMatrix::View& f,
-                                      const CellMatrix::View& z);
+ProductList ListProducts(Executor& executor, const CellMatrix::View& f,
+                         const CellMatrix::View& z);
 
 }  // namespace ceres_gpu::internal::cuda
 

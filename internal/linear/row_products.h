@@ -9,19 +9,25 @@
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 
-// Adds rows r and `next` of a row block, times x, to `sums`.
-CERES_GPU_INLINE void AddRowProducts(const CellMatrix::View& matrix,
-                                     const double* values,
-                                     std::int64_t row_block, std::int64_t r,
-                                     std::int64_t next, const double* x,
-                                     double* sums) {
+// Four doubles are one sector of device memory.
+inline constexpr int kLanesPerRowBlock = 4;
+using RowTeam = Team<kLanesPerRowBlock>;
+
+// Adds this lane's share of rows r and `next` of a row block, times x, to
+// `sums`.
+CERES_GPU_KERNEL inline void AddRowProducts(const CellMatrix::View& matrix,
+                                            const double* values,
+                                            std::int64_t row_block,
+                                            std::int64_t r, std::int64_t next,
+                                            const double* x, RowTeam team,
+                                            double* sums) {
   for (int k = matrix.cell_begin[row_block];
        k < matrix.cell_begin[row_block + 1]; ++k) {
     const Cell cell = matrix.cells[k];
     const int width = matrix.width(cell.column_block);
     const double* a = values + cell.offset();
     const double* part = x + matrix.column_begin[cell.column_block];
-    for (int c = 0; c < width; ++c) {
+    for (int c = team.lane; c < width; c += team.size) {
       sums[0] += a[r * width + c] * part[c];
       sums[1] += a[next * width + c] * part[c];
     }

@@ -81,7 +81,6 @@ Buffer<std::uint64_t> FindSchurBlocks(Executor& executor,
   Buffer<unsigned> words =
       Allocate<unsigned>(executor, rows_at_once * words_per_row);
   std::vector<Buffer<std::uint64_t>> parts;
-  std::int64_t num_keys = 0;
   for (std::int64_t row = 0; row < num_blocks; row += rows_at_once) {
     const Bitmap bitmap{
         words.data(), words_per_row, static_cast<std::int32_t>(row),
@@ -89,18 +88,9 @@ Buffer<std::uint64_t> FindSchurBlocks(Executor& executor,
     executor.Zero(words.data(), words.bytes());
     Mark(executor, f, bitmap);
     Mark(executor, z, bitmap);
-    num_keys +=
-        parts.emplace_back(Collect(executor, bitmap, BitsFor(num_blocks)))
-            .size();
+    parts.push_back(Collect(executor, bitmap, BitsFor(num_blocks)));
   }
-  if (parts.size() == 1) return std::move(parts.front());
-  Buffer<std::uint64_t> keys = Allocate<std::uint64_t>(executor, num_keys);
-  std::uint64_t* next = keys.data();
-  for (const Buffer<std::uint64_t>& part : parts) {
-    executor.Copy(next, part.data(), part.bytes());
-    next += part.size();
-  }
-  return keys;
+  return Concatenate(executor, std::move(parts));
 }
 
 }  // namespace ceres_gpu::internal::cuda

@@ -3,8 +3,6 @@
 // past their edges, so one kernel serves all block sizes. Gathering the cells
 // bounds it.
 
-#include <algorithm>
-
 #include "linear/product_list.cuh"
 #include "linear/schur_product.h"
 
@@ -92,7 +90,6 @@ struct alignas(16) Operands {
 
 __global__ void __launch_bounds__(kWarpsPerBlock* kWarpSize)
     SumTilesKernel(const TileTask* __restrict__ tasks, std::int64_t num_tasks,
-                   const std::uint64_t* __restrict__ products,
                    Matrices matrices, Output output) {
   __shared__ Operands all_operands[kWarpsPerBlock][kWarpSize];
   if (GlobalThread() / kWarpSize >= num_tasks) return;
@@ -109,7 +106,7 @@ __global__ void __launch_bounds__(kWarpsPerBlock* kWarpSize)
 
   const auto fetch = [&](int index) {
     if (index >= task.num_products) return Operands{matrices.f_values, 0, 0};
-    const Product product{products[task.first_product + index]};
+    const Product product{__ldg(task.products + index)};
     const Cell a = (product.is_of_z() ? matrices.z_cells
                                       : matrices.f_cells)[product.a_cell()];
     return Operands{
@@ -215,33 +212,27 @@ class GpuSchurProduct final : public SchurProduct {
       : executor_(executor),
         f_(f),
         z_(z),
-        lists_(ListProducts(executor, f, z)) {
-    std::int64_t num_partial_sums = 0;
-    for (const ProductList& list : lists_)
-      num_partial_sums =
-          std::max<std::int64_t>(num_partial_sums, list.num_partial_sums);
-    partial_sums_ = Allocate<double>(executor, num_partial_sums * kTileValues);
-  }
+        list_(ListProducts(executor, f, z)),
+        partial_sums_(executor.memory(),
+                      std::int64_t{list_.num_partial_sums} * kTileValues) {}
 
   void Form(const double* f_values, const double* z_values,
             const double* damping, const SchurTarget& target) override {
     constexpr int kThreads = kWarpsPerBlock * kWarpSize;
     const Output output{f_.column_begin, damping, target, partial_sums_.data()};
-    for (const ProductList& list : lists_) {
-      SumTilesKernel<<<BlocksFor(list.tasks.size() * kWarpSize, kThreads),
-                       kThreads, 0, executor_.stream()>>>(
-          list.tasks.data(), list.tasks.size(), list.products.data(),
-          {f_.cells, z_.cells, f_values, z_values}, output);
-      CheckLaunch("SumTilesKernel");
-      AddPartialSums(executor_, list.split_tiles, output);
-    }
+    SumTilesKernel<<<BlocksFor(list_.tasks.size() * kWarpSize, kThreads),
+                     kThreads, 0, executor_.stream()>>>(
+        list_.tasks.data(), list_.tasks.size(),
+        {f_.cells, z_.cells, f_values, z_values}, output);
+    CheckLaunch("SumTilesKernel");
+    AddPartialSums(executor_, list_.split_tiles, output);
   }
 
  private:
   Executor& executor_;
   const CellMatrix::View f_;
   const CellMatrix::View z_;
-  const std::vector<ProductList> lists_;
+  const ProductList list_;
   Buffer<double> partial_sums_;
 };
 

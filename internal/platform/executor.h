@@ -56,6 +56,20 @@ std::vector<T> ToVector(Executor& executor, const Buffer<T>& buffer) {
 }
 
 template <class T>
+Buffer<T> Concatenate(Executor& executor, std::vector<Buffer<T>> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  std::int64_t size = 0;
+  for (const Buffer<T>& part : parts) size += part.size();
+  Buffer<T> whole(executor.memory(), size);
+  T* next = whole.data();
+  for (const Buffer<T>& part : parts) {
+    executor.Copy(next, part.data(), part.bytes());
+    next += part.size();
+  }
+  return whole;
+}
+
+template <class T>
 T ReadValue(Executor& executor, const T* pointer) {
   T value;
   executor.Export(&value, pointer, sizeof(T));

@@ -78,7 +78,7 @@ class Executor {
   DeviceContext* context() const { return nullptr; }
   // How much more memory is likely to be had. HasRoomFor can be quicker.
   std::int64_t FreeBytes() const { return FreeHostBytes(); }
-  bool HasRoomFor(std::int64_t bytes) const { return bytes <= FreeBytes(); }
+  bool HasRoomFor(std::int64_t bytes) const { return HostHasRoomFor(bytes); }
 
   // Returns when all queued work is done.
   void Wait() const {}
@@ -130,6 +130,13 @@ class Executor {
     T total{};
     for (const T& sum : partial) total += sum;
     return {total};
+  }
+
+  // The same for term(i, team), which all lanes must agree on.
+  template <int kLanes, class T, class Term>
+  Pending<T> ReduceTeams(std::int64_t size, const Term& term) const {
+    return Reduce<T>(
+        size, [term](std::int64_t i) { return term(i, Team<kLanes>()); });
   }
 
   // bins[bin[i]] += weight(i), for each i.

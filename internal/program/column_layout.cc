@@ -4,6 +4,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "platform/scramble.h"
+
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
 
@@ -37,13 +39,6 @@ struct Totals {
   std::int32_t max_eliminated_size;
   std::int32_t reduced_blocks;
 };
-
-// The finaliser of SplitMix64.
-CERES_GPU_INLINE std::uint64_t Scramble(std::uint64_t x) {
-  x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
-  x = (x ^ x >> 27) * 0x94D049BB133111EB;
-  return x ^ x >> 31;
-}
 
 // By block, a hash of the set of its rows that have an eliminated block. Two
 // blocks that collide merge needlessly, which is harmless: a cell's unused

@@ -80,6 +80,7 @@ TEST_P(CudaSizeTest, IsAccurateRepeatableAndWithinItsMemory) {
 
   DenseCholesky::Options options = CudaOptions(/*mixed=*/true);
   options.max_num_refinement_iterations = 1;
+  cholesky.reset();
   cholesky = internal::CreateDenseCholesky(options, context_.get(), size);
   result = Solve(*cholesky, system);
   ASSERT_TRUE(result.ok()) << result.message;

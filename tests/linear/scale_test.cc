@@ -271,7 +271,12 @@ TEST(CudaMemory, AnyAllocationMayFail) {
       const Solver::Summary summary = scene.Solve(options);
       if (DeviceContext::FailAllocationAfter(-1) >= 0) break;
       if (summary.IsSolutionUsable()) {
-        EXPECT_NEAR(summary.final_cost, cost, 0.02 * cost);
+        // Conjugate gradients, which may stand in, take other steps.
+        if (summary.linear_solver_type_used == ceres::ITERATIVE_SCHUR) {
+          EXPECT_LT(summary.final_cost, 2 * cost);
+        } else {
+          EXPECT_NEAR(summary.final_cost, cost, 1e-3 * cost);
+        }
       } else {
         EXPECT_PRED_FORMAT2(IsSubstring, "memory", summary.message);
         EXPECT_EQ(scene.values(), scene.start);
@@ -294,6 +299,17 @@ TEST(CudaMemory, TracksOf2000ViewsTakeLittle) {
       scene.Solve(MakeOptions(ceres::CUDA, ceres::ITERATIVE_SCHUR, 6));
   EXPECT_LT(iterative.peak_device_memory_bytes, 600 * 160000);
   EXPECT_NEAR(iterative.final_cost, exact.final_cost, 0.01 * exact.final_cost);
+}
+
+// At these sizes the GPU forms S in bands, and then also reorders the cameras.
+TEST(CudaBands, GiveTheStepOfTheCpu) {
+  SKIP_WITHOUT_GPU();
+  for (const char* size : {"70x30000x120000", "150x100000x420000"}) {
+    Scene scene(Ring(size));
+    const double cost =
+        scene.Solve(MakeOptions(ceres::EIGEN, ceres::DENSE_SCHUR, 1)).final_cost;
+    EXPECT_NEAR(scene.Solve(MakeOptions(ceres::CUDA, ceres::DENSE_SCHUR, 1)).final_cost, cost, 1e-9 * cost) << size;
+  }
 }
 
 // Scenes with the same noise end at the same cost for each spare residual.
