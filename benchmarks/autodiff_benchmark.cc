@@ -25,7 +25,8 @@ struct BalCamera {
 
 struct ColmapCamera {
   template <typename T>
-  bool operator()(const T* q, const T* t, const T* point, const T* k, T* r) const {
+  bool operator()(const T* q, const T* t, const T* point, const T* k,
+                  T* r) const {
     using Vector = Eigen::Matrix<T, 3, 1>;
     const Vector p = Eigen::Map<const Eigen::Quaternion<T>>(q) *
                          Eigen::Map<const Vector>(point) +
@@ -54,10 +55,12 @@ void Jacobian(benchmark::State& state) {
   }
 }
 
-#define COMPARE(Functor, ...)                                                   \
-  BENCHMARK(Jacobian<Functor, ceres::AutoDiffCostFunction<Functor, __VA_ARGS__>>) \
-      ->Name(#Functor "/Jet");                                                  \
-  BENCHMARK(Jacobian<Functor, ceres_gpu::AutoDiffCostFunction<Functor, __VA_ARGS__>>) \
+#define COMPARE(Functor, ...)                                                \
+  BENCHMARK(                                                                 \
+      Jacobian<Functor, ceres::AutoDiffCostFunction<Functor, __VA_ARGS__>>)  \
+      ->Name(#Functor "/Jet");                                               \
+  BENCHMARK(Jacobian<Functor,                                                \
+                     ceres_gpu::AutoDiffCostFunction<Functor, __VA_ARGS__>>) \
       ->Name(#Functor "/Dual")
 
 COMPARE(BalCamera, 2, 9, 3);

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "cec2022/oracle.h"
-#include "median.h"
+#include "common/median.h"
 #include "platform/format.h"
 #include "platform/memory.h"
 #include "platform/parallel_for.h"

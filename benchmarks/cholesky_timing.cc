@@ -6,7 +6,7 @@
 #include "cholesky/factory.h"
 #include "cholesky/spd_system.h"
 #include "common/machine_flags.h"
-#include "median.h"
+#include "common/median.h"
 #include "platform/memory.h"
 #include "platform/parallel_for.h"
 

@@ -9,7 +9,7 @@
 
 #include "bundle_adjuster/reconstruction.h"
 #include "bundle_adjuster/synthetic_scene.h"
-#include "median.h"
+#include "common/median.h"
 
 namespace ceres_gpu::examples {
 

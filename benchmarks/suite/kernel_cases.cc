@@ -107,13 +107,15 @@ void CecCases(Suite& suite) {
           k % 2 == 0,
           {cec2022::Processor::kAuto, DeviceFromFlags(), ThreadsFromFlags()}};
       const double recorded = 1e-6 * row.recorded[k];
+      const double target =
+          batch.is_in_device_memory && row.population == 100'000 ? 4 : 2;
       suite.Case(Format("cec2022/gpu/%dx%d/%s/%s", row.dimension,
                         row.population, batch.is_float ? "float" : "double",
                         batch.is_in_device_memory ? "device" : "host"),
                  [&] {
-                   return measure(row.dimension, batch,
-                                  Recorded("gpu-benchmarks", recorded,
-                                           recorded / kParity));
+                   return measure(
+                       row.dimension, batch,
+                       Recorded("gpu-benchmarks", recorded, recorded / target));
                  });
     }
   }
@@ -128,7 +130,7 @@ void CecCases(Suite& suite) {
           20,
           {count, false, false, {cec2022::Processor::kCpu, kDefaultDevice, 1}},
           {"the organisers' program (recorded on an EPYC)",
-           1e-6 * count / organisers_rate});
+           1e-6 * count / organisers_rate, 2});
     });
   }
 }

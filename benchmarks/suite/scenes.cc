@@ -74,9 +74,11 @@ void CheckUsable(const Solver::Summary& summary) {
 
 // The least cost is a sum over the observations' noise, less what the unknowns
 // absorb. Outliers make its relative deviation about 5 / sqrt(observations).
-void CheckAgainstNoise(const Solver::Summary& summary) {
-  const double freedom =
-      summary.num_residuals - summary.num_effective_parameters_reduced;
+void CheckAgainstNoise(const Solver::Summary& summary,
+                       double num_redundant_unknowns) {
+  const double freedom = summary.num_residuals -
+                         summary.num_effective_parameters_reduced +
+                         num_redundant_unknowns;
   const double expected = NoiseVariance() * freedom / 2;
   const double tolerance = 0.005 + 40 / std::sqrt(freedom);
   if (std::abs(summary.final_cost / expected - 1) <= tolerance) return;
@@ -164,7 +166,11 @@ double Scene::ReferenceCost() {
   const Solver::Summary summary =
       SolveFrom(Load().start, run, &Load().adjustment).summary;
   CheckUsable(summary);
-  if (Synthetic()) CheckAgainstNoise(summary);
+  if (const std::optional<SyntheticShape> shape = Synthetic()) {
+    CheckAgainstNoise(summary, spec_.is_unlisted ? kRedundantPerUnlistedPoint *
+                                                       shape->size.num_points
+                                                 : 0);
+  }
   return reference_cost_.emplace(summary.final_cost);
 }
 

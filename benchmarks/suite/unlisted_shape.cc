@@ -9,7 +9,7 @@ namespace ceres_gpu::examples {
 namespace {
 
 constexpr int kCameraSize = 7;
-constexpr int kPointSize = 5;
+constexpr int kPointSize = 3 + kRedundantPerUnlistedPoint;
 
 struct UnlistedError {
   template <typename T>

@@ -10,6 +10,8 @@
 
 namespace ceres_gpu::examples {
 
+inline constexpr int kRedundantPerUnlistedPoint = 2;
+
 // Rewrites the scene's cameras and points in those sizes, and adds them.
 void AddInUnlistedShape(BalScene* scene, Adjustment* adjustment);
 

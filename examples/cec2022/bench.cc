@@ -1,15 +1,14 @@
 // cec2022 bench: evaluations per second, from the median time of a batch.
 
-#include <algorithm>
 #include <cstdio>
 #include <functional>
 
 #include "cec2022/commands.h"
 #include "cec2022/suite_flags.h"
 #include "common/machine_flags.h"
+#include "common/median.h"
 #include "common/progress.h"
 #include "gflags/gflags.h"
-#include "platform/stopwatch.h"
 #ifdef CERES_GPU_WITH_CUDA
 #include "platform/device_context.h"
 #endif
@@ -22,16 +21,9 @@ namespace {
 
 void PrintRate(const std::function<void()>& evaluate) {
   evaluate();  // The first call allocates, and loads kernels.
-  std::vector<double> seconds;
-  const internal::Stopwatch total;
-  do {
-    const internal::Stopwatch batch;
-    evaluate();
-    seconds.push_back(batch.Seconds());
-  } while (1e3 * total.Seconds() < FLAGS_milliseconds);
-  std::sort(seconds.begin(), seconds.end());
-  std::printf("%20.0f", static_cast<double>(FLAGS_population) /
-                            seconds[seconds.size() / 2]);
+  std::printf("%20.0f",
+              static_cast<double>(FLAGS_population) /
+                  MedianSeconds({1e-3 * FLAGS_milliseconds}, evaluate));
 }
 
 template <typename T>

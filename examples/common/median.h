@@ -1,7 +1,7 @@
 // Repeats a timing.
 
-#ifndef CERES_GPU_BENCHMARKS_MEDIAN_H_
-#define CERES_GPU_BENCHMARKS_MEDIAN_H_
+#ifndef CERES_GPU_EXAMPLES_COMMON_MEDIAN_H_
+#define CERES_GPU_EXAMPLES_COMMON_MEDIAN_H_
 
 #include <algorithm>
 #include <climits>
@@ -50,4 +50,4 @@ double MedianSeconds(const Repeats& repeats, const Call& call) {
 
 }  // namespace ceres_gpu::examples
 
-#endif  // CERES_GPU_BENCHMARKS_MEDIAN_H_
+#endif  // CERES_GPU_EXAMPLES_COMMON_MEDIAN_H_
