@@ -21,7 +21,7 @@ struct Rates {
 constexpr Rates kRates =
     Executor::kIsDevice
         ? Rates{4e-5, 4e-12, 1.7e-12, 1e-7, 1.7e-7, 9e-15, 2.4e-15}
-        : Rates{2e-6, 1.5e-10, 1e-10, 5e-8, 1e-6, 3.3e-12, 1e-12};
+        : Rates{2e-6, 1.5e-10, 1e-10, 5e-8, 2e-7, 3.3e-12, 1e-12};
 
 // The pairs of row blocks, itself included, that share an eliminated block.
 double CountPairs(Executor& executor, const CellMatrix::View e) {

@@ -14,7 +14,9 @@ constexpr int kMaxStripRows = 16;
 // The rows of a cell that are multiplied at once: all of a point's.
 constexpr int kMaxDepth = 3;
 constexpr int kPrefetchDistance = 6;
-constexpr int kPrefetchLines = 12;
+// Cache lines: a cell of F wherever it starts, and a short track's cells of Z.
+constexpr int kPrefetchLinesOfF = 4;
+constexpr int kPrefetchLinesOfZ = 12;
 
 struct Strip {
   std::int32_t block;
@@ -72,7 +74,7 @@ class Panel {
                        .cells[matrix.by_column[std::min(
                            position + kPrefetchDistance, end - 1)]]
                        .offset();
-      for (int line = 0; line < (sign < 0 ? kPrefetchLines : 3); ++line)
+      for (int line = 0; line < (sign < 0 ? kPrefetchLinesOfZ : kPrefetchLinesOfF); ++line)
         __builtin_prefetch(ahead + 8 * line);
 
       const Cell* cell = matrix.cells + matrix.by_column[position];
