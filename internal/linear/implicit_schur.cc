@@ -6,6 +6,8 @@
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
 
+// Four doubles are one sector of device memory.
+constexpr int kLanesPerRowBlock = 4;
 constexpr int kLanesPerBlock = 4;
 constexpr int kPrefetchDistance = 16;
 
@@ -15,7 +17,7 @@ void MultiplyRows(Executor& executor, const CellMatrix::View f,
                   double* u) {
   executor.ForEachTeam<kLanesPerRowBlock>(
       f.num_row_blocks,
-      [=] CERES_GPU_KERNEL(std::int64_t row_block, RowTeam team) {
+      [=] CERES_GPU_KERNEL(std::int64_t row_block, Team<kLanesPerRowBlock> team) {
         const int height = f.height(row_block);
         for (int r = 0; r < height; r += 2) {
           const int next = r + 1 < height ? r + 1 : r;

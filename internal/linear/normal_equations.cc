@@ -105,9 +105,8 @@ Pending<ModelChange> MeasureModelChange(Executor& executor,
   const double* jacobian = linearization.jacobian.data();
   const double* residuals = linearization.residuals.data();
   const double* y_reduced = y + structure.columns.num_eliminated_columns;
-  return executor.ReduceTeams<kLanesPerRowBlock, ModelChange>(
-      f.num_row_blocks,
-      [=] CERES_GPU_KERNEL(std::int64_t row_block, RowTeam team) {
+  return executor.Reduce<ModelChange>(
+      f.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row_block) {
         const int height = f.height(row_block);
         const double* residual = residuals + f.row_begin[row_block];
         ModelChange change{};
@@ -115,9 +114,8 @@ Pending<ModelChange> MeasureModelChange(Executor& executor,
         for (int r = 0; r < height; r += 2) {
           const int next = r + 1 < height ? r + 1 : r;
           double jy[2] = {0, 0};
-          AddRowProducts(e, jacobian, row_block, r, next, y, team, jy);
-          AddRowProducts(f, jacobian, row_block, r, next, y_reduced, team, jy);
-          for (double& sum : jy) sum = team.Sum(sum);
+          AddRowProducts(e, jacobian, row_block, r, next, y, Team<1>{}, jy);
+          AddRowProducts(f, jacobian, row_block, r, next, y_reduced, Team<1>{}, jy);
           change += {jy[0] * residual[r], jy[0] * (residual[r] - jy[0] / 2)};
           if (next != r)
             change +=

@@ -9,17 +9,14 @@
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 
-// Four doubles are one sector of device memory.
-inline constexpr int kLanesPerRowBlock = 4;
-using RowTeam = Team<kLanesPerRowBlock>;
-
 // Adds this lane's share of rows r and `next` of a row block, times x, to
 // `sums`.
+template <int kLanes>
 CERES_GPU_KERNEL inline void AddRowProducts(const CellMatrix::View& matrix,
                                             const double* values,
                                             std::int64_t row_block,
                                             std::int64_t r, std::int64_t next,
-                                            const double* x, RowTeam team,
+                                            const double* x, Team<kLanes> team,
                                             double* sums) {
   for (int k = matrix.cell_begin[row_block];
        k < matrix.cell_begin[row_block + 1]; ++k) {

@@ -115,16 +115,6 @@ __global__ void __launch_bounds__(kBlockThreads)
   if (threadIdx.x == 0) *result = sum;
 }
 
-template <int kLanes, class T, class Term>
-struct TeamTerm {
-  __device__ T operator()(std::int64_t i) const {
-    const Team<kLanes> team{static_cast<int>(threadIdx.x % kLanes)};
-    const T value = term(i / kLanes, team);
-    return team.lane == 0 ? value : T{};
-  }
-  Term term;
-};
-
 // One atomic per distinct bin in a warp, since every item may share one bin.
 template <class Weight>
 __global__ void HistogramKernel(std::int64_t size, const std::int32_t* bin,
@@ -202,11 +192,6 @@ class Executor {
         num_finished_.data(), result);
     CheckLaunch("Reduce");
     return {context_, result};
-  }
-
-  template <int kLanes, class T, class Term>
-  Pending<T> ReduceTeams(std::int64_t size, const Term& term) {
-    return Reduce<T>(size * kLanes, TeamTerm<kLanes, T, Term>{term});
   }
 
   template <class Weight>

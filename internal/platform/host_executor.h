@@ -132,13 +132,6 @@ class Executor {
     return {total};
   }
 
-  // The same for term(i, team), which all lanes must agree on.
-  template <int kLanes, class T, class Term>
-  Pending<T> ReduceTeams(std::int64_t size, const Term& term) const {
-    return Reduce<T>(
-        size, [term](std::int64_t i) { return term(i, Team<kLanes>()); });
-  }
-
   // bins[bin[i]] += weight(i), for each i.
   template <class Weight>
   void Histogram(std::int64_t size, const std::int32_t* bin,
