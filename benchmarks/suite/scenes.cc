@@ -92,6 +92,7 @@ void CheckAgainstNoise(const Solver::Summary& summary,
 Adjustment::Run ParseSetting(const std::string& setting) {
   Adjustment::Run run = RunFromFlags();
   run.options.logging_type = ceres::SILENT;
+  run.options.eta = ceres::Solver::Options().eta;
   std::string configuration;
   for (const std::string& word : Split(setting, '/')) {
     if (word.rfind("threads=", 0) == 0) {
