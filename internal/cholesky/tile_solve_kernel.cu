@@ -35,11 +35,9 @@ constexpr int kLineWords = 128 / sizeof(uint4);
 // The workspace holds the counter, and then the two solutions.
 constexpr int kCounterBytes = 128;
 
-enum Barrier { kGroupBarrier = 1, kHandoverBarrier };
-
-template <int kBarrier, int kCount>
-__device__ void Sync() {
-  asm volatile("bar.sync %0, %1;" ::"n"(kBarrier), "n"(kCount) : "memory");
+// A barrier for one group. The groups never use it at the same time.
+__device__ void SyncGroup() {
+  asm volatile("bar.sync 1, %0;" ::"n"(kGroupThreads) : "memory");
 }
 
 // Of each pair of lanes `mask` apart, the lower gets the sum of their `first`
@@ -191,7 +189,7 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
     for (int w = 0; w < kTileWords<Format>; w += kGroupThreads * kLineWords)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + w));
   };
-  LowerPatch even;
+  LowerPatch even = {};
   LowerPatch odd;
   InversePatch inverse;
   fetch(0, even);
@@ -248,18 +246,9 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
     fetch(step + 3, odd);
   }
 
-  // The groups finish in turn, and the second needs the first's piece.
   constexpr bool kIsFp64 = std::is_same_v<Real, double>;
   if constexpr (kIsFp64) {
     if (solve.is_backward_stable) odd.Load(ExchangeOf(factor, own).pivot);
-  }
-  if (group == 1) {
-    const auto await_first_group = [&] {
-      Sync<kHandoverBarrier, kThreads>();
-      return shared.known[0];
-    };
-    if (own_step == first_step) return void(await_first_group());
-    even.template MultiplyAdd<Format::Unpack>(await_first_group, sums);
   }
   // patch x, where each thread has x's entry at `index`.
   const auto multiply = [&](const auto& patch, int index, Real x, int slot) {
@@ -267,30 +256,38 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
     patch.template MultiplyAdd<Format::UnpackInverse>(
         [&] {
           shared.scratch[slot][index] = x;
-          Sync<kGroupBarrier, kGroupThreads>();
+          SyncGroup();
           return shared.scratch[slot];
         },
         product);
     return product.Total();
   };
-  remainder -= sums.Total() * (1 / Format::kEntryScale);
-  Real value = multiply(inverse, LowerPatch::Index(), remainder, 0);
-  if constexpr (kIsFp64) {
-    if (solve.is_backward_stable) {
-      remainder -= multiply(odd, InversePatch::Index(), value, 1);
-      value += multiply(inverse, LowerPatch::Index(), remainder, 2);
+  const auto finish = [&] {
+    remainder -= sums.Total() * (1 / Format::kEntryScale);
+    Real value = multiply(inverse, LowerPatch::Index(), remainder, 0);
+    if constexpr (kIsFp64) {
+      if (solve.is_backward_stable) {
+        remainder -= multiply(odd, InversePatch::Index(), value, 1);
+        value += multiply(inverse, LowerPatch::Index(), remainder, 2);
+      }
     }
-  }
-  const bool is_finite = isfinite(value);
-  // A NaN might read as pending.
-  Send(is_finite ? value : Real{INFINITY}, pieces + solution_row);
-  if (group == 0) {
-    shared.known[0][InversePatch::Index()] = value;
-    Sync<kHandoverBarrier, kThreads>();
-  }
-  if (!is_finite) *factor.failed = 1;
-  if (kBackward && solution_row < factor.size)
-    solve.solution[solution_row] = value * unscale * magnitude;
+    const bool is_finite = isfinite(value);
+    // A NaN might read as pending.
+    Send(is_finite ? value : Real{INFINITY}, pieces + solution_row);
+    if (!is_finite) *factor.failed = 1;
+    if (kBackward && solution_row < factor.size)
+      solve.solution[solution_row] = value * unscale * magnitude;
+    return value;
+  };
+  // The groups finish in turn, and the second needs the first's piece. Both take the product with it, so that they meet at one barrier.
+  even.template MultiplyAdd<Format::Unpack>(
+      [&] {
+        if (group == 0) shared.known[0][InversePatch::Index()] = finish();
+        __syncthreads();
+        return shared.known[0];
+      },
+      sums);
+  if (own_step > first_step) finish();
 }
 
 template <typename Format>
