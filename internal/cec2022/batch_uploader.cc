@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "platform/parallel_for.h"
+#include "platform/pinned_copy.h"
 
 namespace ceres_gpu::cec2022 {
 
@@ -44,7 +44,7 @@ void BatchUploader::UploadThrough(std::byte* pinned, std::byte* device,
   };
   const auto fill = [&](std::int64_t piece, int thread) {
     const std::int64_t first = piece * kPieceBytes;
-    std::memcpy(pinned + first, source + first,
+    internal::CopyToPinned(pinned + first, source + first,
                 std::min(kPieceBytes, bytes - first));
     is_filled[piece] = true;
     if (thread == 0) queue_filled();  // Thread 0 is the caller.

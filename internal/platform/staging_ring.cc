@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "platform/parallel_for.h"
+#include "platform/pinned_copy.h"
 
 namespace ceres_gpu::internal {
 namespace {
@@ -74,7 +75,7 @@ void StagingRing::Upload(void* device, const void* source, std::int64_t bytes,
       [&](std::int64_t chunk, int, std::byte* slot) {
         const std::int64_t begin = chunk * chunk_bytes;
         const std::int64_t length = std::min(chunk_bytes, bytes - begin);
-        std::memcpy(slot, static_cast<const std::byte*>(source) + begin,
+        CopyToPinned(slot, static_cast<const std::byte*>(source) + begin,
                     length);
         QueueCopy(static_cast<std::byte*>(device) + begin, slot, length,
                   stream);
