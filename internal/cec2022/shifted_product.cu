@@ -239,17 +239,6 @@ bool PrepareShiftedProduct(const cudaDeviceProp& properties) {
   return true;
 }
 
-std::int64_t MinPointsForShiftedProduct(const Layout& layout,
-                                        const cudaDeviceProp& properties) {
-  // Up to here one block takes no longer than cuBLAS's extra launch. Beyond,
-  // the blocks must fill the device, since cuBLAS can also share out
-  // coordinates.
-  constexpr int kMaxQuickDimension = 320;
-  if (layout.dimension <= kMaxQuickDimension) return 0;
-  return kPoints * properties.multiProcessorCount /
-         (layout.num_matrices * internal::CeilDiv(layout.dimension, kRows));
-}
-
 template <typename T>
 void LaunchShiftedProduct(const ShiftedProduct<T>& product,
                           cudaStream_t stream) {

@@ -1,6 +1,4 @@
-// A_k (x - o_k) for a population in float or double, on Hopper's FP64 tensor
-// cores. cuBLAS would need x - o_k written to memory first, which adds a sixth
-// to the time.
+// A_k (x - o_k) for a population in float or double, on Hopper's FP64 tensor cores. cuBLAS would need x - o_k written to memory first, by one more launch.
 
 #ifndef CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_
 #define CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_
@@ -12,6 +10,9 @@
 #include "cec2022/layout.h"
 
 namespace ceres_gpu::cec2022 {
+
+// Beyond this, cuBLAS's faster product makes up for that.
+inline constexpr int kMaxShiftedDimension = 320;
 
 // All arrays are aligned to two entries, and the dimension and strides are
 // even.
@@ -31,10 +32,6 @@ struct ShiftedProduct {
 // Whether the current device can run the kernel well. Call it before a launch.
 template <typename T>
 bool PrepareShiftedProduct(const cudaDeviceProp& properties);
-
-// The smallest population at which it is faster than cuBLAS.
-std::int64_t MinPointsForShiftedProduct(const Layout& layout,
-                                        const cudaDeviceProp& properties);
 
 template <typename T>
 void LaunchShiftedProduct(const ShiftedProduct<T>& product,
