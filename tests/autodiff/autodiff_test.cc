@@ -215,6 +215,19 @@ TEST(AutoDiffCostFunction, SkipsTheJacobiansOfConstantBlocks) {
   EXPECT_EQ(by_y[4], x);
 }
 
+TEST(AnalyticCostFunction, GivesItsFunctorsDerivatives) {
+  const AnalyticCostFunction<AnalyticProduct, 1, 1, 2> cost(std::make_unique<AnalyticProduct>());
+  const double x = 2, y[] = {3, 5};
+  const double* parameters[] = {&x, y};
+  double residual, by_x, by_y[2];
+  double* jacobians[] = {&by_x, by_y};
+  ASSERT_TRUE(cost.Evaluate(parameters, &residual, jacobians));
+  EXPECT_EQ(residual, 1);
+  EXPECT_EQ(by_x, 3);
+  EXPECT_EQ(by_y[0], 2);
+  EXPECT_EQ(by_y[1], -1);
+}
+
 TEST(AutoDiffCostFunction, CanBorrowItsFunctor) {
   BalReprojection functor;
   const AutoDiffCostFunction<BalReprojection, 2, 9, 3> cost(
