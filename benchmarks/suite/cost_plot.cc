@@ -1,9 +1,8 @@
 #include "suite/cost_plot.h"
 
-#include <algorithm>
 #include <cmath>
 
-#include "device_bench/html.h"
+#include "device_bench/log_plot.h"
 #include "platform/format.h"
 #include "suite/results.h"
 
@@ -11,6 +10,7 @@ namespace ceres_gpu::examples {
 namespace {
 
 using device_bench::Html;
+using device_bench::Label;
 using internal::Format;
 using std::to_string;
 
@@ -23,37 +23,10 @@ constexpr int kTop = 40;
 constexpr int kBottom = kHeight - 48;
 constexpr const char* kColors[] = {"#555555", "#0072b2", "#009e73", "#d55e00"};
 
-// The whole decades that hold some values.
-struct Decades {
-  void Include(double value) {
-    const double decade = std::floor(std::log10(value));
-    low = std::min(low, decade);
-    high = std::max(high, decade + 1);
-  }
-  int ToPixel(double value, int first, int last) const {
-    return first +
-           static_cast<int>(std::lround(
-               (last - first) * (std::log10(value) - low) / (high - low)));
-  }
-
-  double low = HUGE_VAL;
-  double high = -HUGE_VAL;
-};
-
-Html Label(int x, int y, const char* anchor, const std::string& text,
-           const char* color = "black") {
-  return {"text",
-          {{"x", to_string(x)},
-           {"y", to_string(y)},
-           {"text-anchor", anchor},
-           {"fill", color}},
-          text};
-}
-
 }  // namespace
 
 std::string CostPlot(const std::string& title, const CostCurves& curves) {
-  Decades times, costs;
+  device_bench::LogAxis times{kLeft, kRight}, costs{kBottom, kTop};
   for (const auto& [name, iterations] : curves) {
     for (const ceres::IterationSummary& iteration : iterations) {
       if (!iteration.step_is_successful) continue;
@@ -67,16 +40,16 @@ std::string CostPlot(const std::string& title, const CostCurves& curves) {
              Label((kLeft + kRight) / 2, kHeight - 10, "middle",
                    "Time since Solve was called");
   std::string grid;
-  for (double decade = times.low; decade <= times.high; ++decade) {
+  for (const int decade : times.Ticks()) {
     const double seconds = std::pow(10, decade);
-    const int x = times.ToPixel(seconds, kLeft, kRight);
+    const int x = times.ToPixel(decade);
     grid += Format("M%d %dV%d", x, kTop, kBottom);
     content += Label(x, kBottom + 18, "middle", FormatSeconds(seconds));
   }
-  for (double decade = costs.low; decade <= costs.high; ++decade) {
-    const int y = costs.ToPixel(std::pow(10, decade), kBottom, kTop);
+  for (const int decade : costs.Ticks()) {
+    const int y = costs.ToPixel(decade);
     grid += Format("M%d %dH%d", kLeft, y, kRight);
-    content += Label(kLeft - 8, y + 4, "end", Format("1e%.0f", decade));
+    content += Label(kLeft - 8, y + 4, "end", Format("1e%d", decade));
   }
   content += Html("path", {{"d", grid}, {"stroke", "#dddddd"}});
 
@@ -87,8 +60,8 @@ std::string CostPlot(const std::string& title, const CostCurves& curves) {
     for (const ceres::IterationSummary& iteration : iterations) {
       if (!iteration.step_is_successful) continue;
       const int x =
-          times.ToPixel(iteration.cumulative_time_in_seconds, kLeft, kRight);
-      const int y = costs.ToPixel(iteration.cost, kBottom, kTop);
+          times.ToPixel(std::log10(iteration.cumulative_time_in_seconds));
+      const int y = costs.ToPixel(std::log10(iteration.cost));
       points += Format("%d,%d ", x, y);
       content += Html("circle", {{"cx", to_string(x)},
                                  {"cy", to_string(y)},
@@ -99,7 +72,7 @@ std::string CostPlot(const std::string& title, const CostCurves& curves) {
                                  {"fill", "none"},
                                  {"stroke", color},
                                  {"stroke-width", "2"}});
-    content += Label(kRight + 16, kTop + 12 + 20 * i++, "start", name, color);
+    content += Html("g", {{"fill", color}}, Label(kRight + 16, kTop + 12 + 20 * i++, "start", name));
   }
   return Html("svg",
               {{"xmlns", "http://www.w3.org/2000/svg"},

@@ -1,6 +1,5 @@
 #include "device_bench/rate_plot.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -28,34 +27,7 @@ std::string DecadeName(int decade) {
   return "1" + std::string(decade % 3, '0') + kPrefixes[decade / 3];
 }
 
-Html Label(int x, int y, const char* anchor, const std::string& text) {
-  return {"text",
-          {{"x", to_string(x)}, {"y", to_string(y)}, {"text-anchor", anchor}},
-          text};
-}
-
 }  // namespace
-
-void RatePlot::Axis::Include(double value) {
-  const int decade = static_cast<int>(std::floor(std::log10(value)));
-  low = is_empty ? decade : std::min(low, decade);
-  high = is_empty ? decade + 1 : std::max(high, decade + 1);
-  is_empty = false;
-}
-
-int RatePlot::Axis::ToPixel(double decade) const {
-  return static_cast<int>(
-      std::lround(first_pixel +
-                  (last_pixel - first_pixel) * (decade - low) / (high - low)));
-}
-
-std::vector<int> RatePlot::Axis::Ticks() const {
-  constexpr int kMaxTicks = 8;
-  std::vector<int> ticks;
-  for (int tick = low; tick <= high; tick += 1 + (high - low) / kMaxTicks)
-    ticks.push_back(tick);
-  return ticks;
-}
 
 RatePlot::RatePlot(const Report& report, int column)
     : column_(report.summary().columns()[column]),

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "device_bench/html.h"
+#include "device_bench/log_plot.h"
 #include "device_bench/report.h"
 
 namespace ceres_gpu::device_bench {
@@ -23,28 +24,14 @@ class RatePlot {
   Html Draw(const Series& series) const;
 
  private:
-  // Maps whole decades to pixels.
-  struct Axis {
-    void Include(double value);
-    int ToPixel(double decade) const;
-    // The decades that get a label.
-    std::vector<int> Ticks() const;
-
-    int first_pixel;
-    int last_pixel;
-    bool is_empty = true;
-    int low = 0;
-    int high = 1;
-  };
-
   std::pair<int, int> ToPixels(const Sample& sample) const;
   Html Axes() const;
   Html Curve(const Series& series, const char* style) const;
 
   SummaryData::Column column_;
   std::string id_;
-  Axis size_;
-  Axis rate_;
+  LogAxis size_;
+  LogAxis rate_;
   Html backdrop_;
 };
 
