@@ -35,11 +35,6 @@ constexpr int kLineWords = 128 / sizeof(uint4);
 // The workspace holds the counter, and then the two solutions.
 constexpr int kCounterBytes = 128;
 
-// A barrier for one group. The groups never use it at the same time.
-__device__ void SyncGroup() {
-  asm volatile("bar.sync 1, %0;" ::"n"(kGroupThreads) : "memory");
-}
-
 // Of each pair of lanes `mask` apart, the lower gets the sum of their `first`
 // and the upper the sum of their `second`.
 template <typename Real>
@@ -250,44 +245,45 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
   if constexpr (kIsFp64) {
     if (solve.is_backward_stable) odd.Load(ExchangeOf(factor, own).pivot);
   }
-  // patch x, where each thread has x's entry at `index`.
-  const auto multiply = [&](const auto& patch, int index, Real x, int slot) {
-    typename std::decay_t<decltype(patch)>::Sums product;
-    patch.template MultiplyAdd<Format::UnpackInverse>(
-        [&] {
-          shared.scratch[slot][index] = x;
-          SyncGroup();
-          return shared.scratch[slot];
-        },
-        product);
-    return product.Total();
-  };
-  const auto finish = [&] {
-    remainder -= sums.Total() * (1 / Format::kEntryScale);
-    Real value = multiply(inverse, LowerPatch::Index(), remainder, 0);
+  // The groups finish in turn, and the second needs the first's piece. The other group goes through the motions, so that all threads meet at each barrier.
+  const auto finish = [&](bool is_own_turn) {
+    // patch x, where each thread has x's entry at `index`.
+    const auto multiply = [&](const auto& patch, int index, Real x, int slot) {
+      typename std::decay_t<decltype(patch)>::Sums product;
+      patch.template MultiplyAdd<Format::UnpackInverse>(
+          [&] {
+            if (is_own_turn) shared.scratch[slot][index] = x;
+            __syncthreads();
+            return shared.scratch[slot];
+          },
+          product);
+      return product.Total();
+    };
+    Real rest = remainder - sums.Total() * (1 / Format::kEntryScale);
+    Real value = multiply(inverse, LowerPatch::Index(), rest, 0);
     if constexpr (kIsFp64) {
       if (solve.is_backward_stable) {
-        remainder -= multiply(odd, InversePatch::Index(), value, 1);
-        value += multiply(inverse, LowerPatch::Index(), remainder, 2);
+        rest -= multiply(odd, InversePatch::Index(), value, 1);
+        value += multiply(inverse, LowerPatch::Index(), rest, 2);
       }
     }
+    if (!is_own_turn) return;
     const bool is_finite = isfinite(value);
     // A NaN might read as pending.
     Send(is_finite ? value : Real{INFINITY}, pieces + solution_row);
+    if (group == 0) shared.known[0][InversePatch::Index()] = value;
     if (!is_finite) *factor.failed = 1;
     if (kBackward && solution_row < factor.size)
       solve.solution[solution_row] = value * unscale * magnitude;
-    return value;
   };
-  // The groups finish in turn, and the second needs the first's piece. Both take the product with it, so that they meet at one barrier.
   even.template MultiplyAdd<Format::Unpack>(
       [&] {
-        if (group == 0) shared.known[0][InversePatch::Index()] = finish();
+        finish(group == 0);
         __syncthreads();
         return shared.known[0];
       },
       sums);
-  if (own_step > first_step) finish();
+  if (first_step + 1 < num_steps) finish(group == 1);
 }
 
 template <typename Format>
