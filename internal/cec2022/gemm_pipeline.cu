@@ -24,11 +24,6 @@ constexpr int kMinWarpDimension = 256;
 // From here the FP32 product takes longer than splitting its operands does, and
 // its own rounding is as large as the split's.
 constexpr int kMinSplitDimension = 256;
-// From here a product takes over 0.1 ms, and its parts still fill a device.
-constexpr double kMinOverlapMultiplications = 4e9;
-constexpr int kOverlapParts = 2;
-// A multiple of cuBLAS's tiles.
-constexpr int kPartAlignment = 128;
 // Larger populations are evaluated in rounds.
 constexpr std::int64_t kMaxScratchBytes = 1 << 30;
 
@@ -127,53 +122,35 @@ class GemmPipeline final : public GpuKernels<T> {
   }
 
  private:
-  // A long product goes in parts on two streams, so that one part's passes over memory overlap with another's arithmetic.
   void LaunchRound(cudaStream_t stream) {
-    const double multiplications = static_cast<double>(round_.num_points) * num_rows_ * round_.layout.dimension;
-    if (round_.IsSplit() || multiplications < kMinOverlapMultiplications || kOverlapParts == 1)
-      return LaunchPart(round_, stream);
-    const cudaStream_t streams[] = {stream, side_stream_.get()};
-    Follow(streams[0], streams[1]);
-    const std::int64_t length = internal::RoundUp(internal::CeilDiv(round_.num_points, kOverlapParts), kPartAlignment);
-    for (std::int64_t first = 0; first < round_.num_points; first += length)
-      LaunchPart(round_.Part(first, length), streams[first / length % 2]);
-    Follow(streams[1], streams[0]);
-  }
-
-  void Follow(cudaStream_t leader, cudaStream_t follower) {
-    Check(cudaEventRecord(handover_.get(), leader), "cudaEventRecord");
-    Check(cudaStreamWaitEvent(follower, handover_.get()), "cudaStreamWaitEvent");
-  }
-
-  void LaunchPart(const Round<T>& round, cudaStream_t stream) {
-    const int num_components = round.layout.num_components;
+    const int num_components = round_.layout.num_components;
     const dim3 block(num_components == 1 ? 4 * kWarpSize : kWarpSize,
                      num_components);
     const std::int64_t num_blocks =
-        internal::CeilDiv(round.num_points * round.team_size, block.x);
-    if (round.centred != nullptr || round.HasStates()) {
-      Centre<<<num_blocks, block, 0, stream>>>(round);
+        internal::CeilDiv(round_.num_points * round_.team_size, block.x);
+    if (round_.centred != nullptr || round_.HasStates()) {
+      Centre<<<num_blocks, block, 0, stream>>>(round_);
       internal::CheckLaunch("Centre");
     }
-    if (round.centred != nullptr) {
-      MultiplyCentred(round, stream);
+    if (round_.centred != nullptr) {
+      MultiplyCentred(stream);
     } else if (num_rows_ > 0) {
-      MultiplyPoints(round, stream);
+      MultiplyPoints(stream);
     }
-    Finish<<<num_blocks, block, 0, stream>>>(round);
+    Finish<<<num_blocks, block, 0, stream>>>(round_);
     internal::CheckLaunch("Finish");
   }
 
-  void MultiplyPoints(const Round<T>& round, cudaStream_t stream) {
-    const Layout& layout = round.layout;
+  void MultiplyPoints(cudaStream_t stream) {
+    const Layout& layout = round_.layout;
     ShiftedProduct<T> product = {
         layout.dimension,  layout.num_matrices,     {},
-        matrix_.data(),    round.padded_dimension, round.points,
-        round.num_points, round.products,         round.product_stride};
+        matrix_.data(),    round_.padded_dimension, round_.points,
+        round_.num_points, round_.products,         round_.product_stride};
     for (int k = 0; k < layout.num_components; ++k) {
       const int matrix = layout.components[k].matrix;
       if (matrix >= 0)
-        product.shifts[matrix] = round.shifts + k * layout.dimension;
+        product.shifts[matrix] = round_.shifts + k * layout.dimension;
     }
     LaunchShiftedProduct(product, stream);
   }
@@ -214,7 +191,7 @@ class GemmPipeline final : public GpuKernels<T> {
   }
 
   // products = matrix centred, where cuBLAS sees our rows as columns.
-  void MultiplyCentred(const Round<T>& round, cudaStream_t stream) {
+  void MultiplyCentred(cudaStream_t stream) {
     using GemmEx = cublasStatus_t (*)(
         cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
         const void*, const void*, cudaDataType, int, const void*, cudaDataType,
@@ -222,9 +199,9 @@ class GemmPipeline final : public GpuKernels<T> {
         cublasGemmAlgo_t);
     constexpr bool kIsFloat = std::is_same_v<T, float>;
     constexpr cudaDataType kType = kIsFloat ? CUDA_R_32F : CUDA_R_64F;
-    const bool is_split = round.IsSplit();
+    const bool is_split = round_.IsSplit();
     const cudaDataType operand_type = is_split ? CUDA_R_16F : kType;
-    const int length = round.padded_dimension * (is_split ? kSplitPieces : 1);
+    const int length = round_.padded_dimension * (is_split ? kSplitPieces : 1);
     const void* matrix = matrix_.data();
     if (is_split) matrix = matrix_pieces_.data();
     if (cublas_ == nullptr) {
@@ -237,10 +214,10 @@ class GemmPipeline final : public GpuKernels<T> {
     Check(CERES_GPU_CUBLAS(cublasSetStream)(cublas_, stream),
           "cublasSetStream");
     Check(CERES_GPU_CUDA_FUNCTION_AS(GemmEx, kCublas, cublasGemmEx)(
-              cublas_, CUBLAS_OP_T, CUBLAS_OP_N, num_rows_, round.num_points,
-              length, &one, matrix, operand_type, length, round.centred,
-              operand_type, length, &zero, round.products, kType,
-              round.product_stride,
+              cublas_, CUBLAS_OP_T, CUBLAS_OP_N, num_rows_, round_.num_points,
+              length, &one, matrix, operand_type, length, round_.centred,
+              operand_type, length, &zero, round_.products, kType,
+              round_.product_stride,
               kIsFloat ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
               CUBLAS_GEMM_DEFAULT),
           "cublasGemmEx");
@@ -259,8 +236,6 @@ class GemmPipeline final : public GpuKernels<T> {
 
   std::mutex mutex_;
   Round<T> round_ = {};
-  internal::Stream side_stream_ = internal::CreateStream();
-  internal::Event handover_ = internal::CreateEvent();
   internal::Event scratch_is_free_ = internal::CreateEvent();
   Buffer<PointState<T>> states_;
   Buffer<std::byte> centred_;

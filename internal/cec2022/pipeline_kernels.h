@@ -12,7 +12,6 @@
 #ifndef CERES_GPU_INTERNAL_CEC2022_PIPELINE_KERNELS_H_
 #define CERES_GPU_INTERNAL_CEC2022_PIPELINE_KERNELS_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -61,18 +60,6 @@ struct Round {
   }
   __host__ __device__ bool HasStates() const {
     return layout.num_components > 1 || IsSplit();
-  }
-
-  // Up to `length` points from `first` on, of a round that is not split.
-  Round Part(std::int64_t first, std::int64_t length) const {
-    Round part = *this;
-    part.num_points = std::min(length, num_points - first);
-    part.points += first * layout.dimension;
-    part.values += first;
-    part.states += first;
-    if (centred) part.centred = static_cast<T*>(centred) + first * padded_dimension;
-    part.products += first * product_stride;
-    return part;
   }
 };
 
