@@ -72,7 +72,8 @@ std::string CostPlot(const std::string& title, const CostCurves& curves) {
                                  {"fill", "none"},
                                  {"stroke", color},
                                  {"stroke-width", "2"}});
-    content += Html("g", {{"fill", color}}, Label(kRight + 16, kTop + 12 + 20 * i++, "start", name));
+    content += Html("g", {{"fill", color}},
+                    Label(kRight + 16, kTop + 12 + 20 * i++, "start", name));
   }
   return Html("svg",
               {{"xmlns", "http://www.w3.org/2000/svg"},

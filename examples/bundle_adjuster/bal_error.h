@@ -12,10 +12,11 @@ namespace ceres_gpu::examples {
 // quaternion of any length if it is 4.
 template <int kRotationSize>
 struct BalError {
-  // Left to itself, GCC inlines little of ceres::Jet, and takes half as long again.
+  // Left to itself, GCC inlines little of ceres::Jet, and takes half as long
+  // again.
   template <typename T>
-  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(const T* camera, const T* point,
-                                        T* residuals) const {
+  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(
+      const T* camera, const T* point, T* residuals) const {
     T p[3];
     if constexpr (kRotationSize == 3) {
       ceres::AngleAxisRotatePoint(camera, point, p);

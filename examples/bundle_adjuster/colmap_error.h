@@ -26,9 +26,9 @@ struct ColmapError {
   static constexpr bool kIsFisheye = kLenses[IndexOf(kLens)].is_fisheye;
 
   template <typename T>
-  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(const T* rotation, const T* translation,
-                                        const T* point, const T* camera,
-                                        T* residuals) const {
+  __attribute__((flatten)) CERES_GPU_HOST_DEVICE bool operator()(
+      const T* rotation, const T* translation, const T* point, const T* camera,
+      T* residuals) const {
     T p[3];
     ceres::UnitQuaternionRotatePoint(rotation, point, p);
     const T depth = p[2] + translation[2];

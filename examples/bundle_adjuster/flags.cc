@@ -56,7 +56,9 @@ DEFINE_string(
     "For the cluster preconditioners: canonical_views or single_linkage.");
 DEFINE_bool(explicit_schur_complement, false,
             "Form the reduced matrix for iterative_schur.");
-DEFINE_double(eta, 1e-2, "How inexact an iterative solver's step may be. With --linear_solver=auto the default is 0.1.");
+DEFINE_double(eta, 1e-2,
+              "How inexact an iterative solver's step may be. With "
+              "--linear_solver=auto the default is 0.1.");
 DEFINE_int32(max_linear_solver_iterations, 500,
              "The most iterations of an iterative solver.");
 DEFINE_bool(use_spse_initialization, false,
@@ -118,7 +120,8 @@ void ApplySparseAndIterativeFlags(Solver::Options* options) {
       ParseCeresEnum("visibility_clustering", FLAGS_visibility_clustering,
                      ceres::StringToVisibilityClusteringType);
   options->use_explicit_schur_complement = FLAGS_explicit_schur_complement;
-  if (FlagIsGiven("eta") || !options->automatic_linear_solver) options->eta = FLAGS_eta;
+  if (FlagIsGiven("eta") || !options->automatic_linear_solver)
+    options->eta = FLAGS_eta;
   options->max_linear_solver_iterations = FLAGS_max_linear_solver_iterations;
 #if CERES_VERSION_MAJOR > 2 || CERES_VERSION_MINOR >= 2
   options->linear_solver_ordering_type =

@@ -45,7 +45,7 @@ void BatchUploader::UploadThrough(std::byte* pinned, std::byte* device,
   const auto fill = [&](std::int64_t piece, int thread) {
     const std::int64_t first = piece * kPieceBytes;
     internal::CopyToPinned(pinned + first, source + first,
-                std::min(kPieceBytes, bytes - first));
+                           std::min(kPieceBytes, bytes - first));
     is_filled[piece] = true;
     if (thread == 0) queue_filled();  // Thread 0 is the caller.
   };

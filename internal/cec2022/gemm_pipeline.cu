@@ -91,8 +91,9 @@ class GemmPipeline final : public GpuKernels<T> {
     round_.offsets = offsets_.data();
     if (num_rows_ == 0) return;
     has_shifted_product_ = !round_.IsSplit() && dimension % 2 == 0 &&
-        dimension <= kMaxShiftedDimension && plan.layout.step_scale == 0 &&
-        PrepareShiftedProduct<T>(context->properties());
+                           dimension <= kMaxShiftedDimension &&
+                           plan.layout.step_scale == 0 &&
+                           PrepareShiftedProduct<T>(context->properties());
     matrix_ = CopyToDevice(
         PadRows(plan.matrices, dimension, round_.padded_dimension), context);
     if constexpr (std::is_same_v<T, float>) {

@@ -1,4 +1,5 @@
-// A_k (x - o_k) for a population in float or double, on Hopper's FP64 tensor cores. cuBLAS would need x - o_k written to memory first, by one more launch.
+// A_k (x - o_k) for a population in float or double, on Hopper's FP64 tensor
+// cores. cuBLAS would need x - o_k written to memory first, by one more launch.
 
 #ifndef CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_
 #define CERES_GPU_INTERNAL_CEC2022_SHIFTED_PRODUCT_H_

@@ -245,7 +245,9 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
   if constexpr (kIsFp64) {
     if (solve.is_backward_stable) odd.Load(ExchangeOf(factor, own).pivot);
   }
-  // The groups finish in turn, and the second needs the first's piece. The other group goes through the motions, so that all threads meet at each barrier.
+  // The groups finish in turn, and the second needs the first's piece. The
+  // other group goes through the motions, so that all threads meet at each
+  // barrier.
   const auto finish = [&](bool is_own_turn) {
     // patch x, where each thread has x's entry at `index`.
     const auto multiply = [&](const auto& patch, int index, Real x, int slot) {

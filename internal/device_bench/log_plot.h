@@ -22,8 +22,9 @@ struct LogAxis {
   }
 
   int ToPixel(double decade) const {
-    return static_cast<int>(std::lround(
-        first_pixel + (last_pixel - first_pixel) * (decade - low) / (high - low)));
+    return static_cast<int>(
+        std::lround(first_pixel + (last_pixel - first_pixel) * (decade - low) /
+                                      (high - low)));
   }
 
   // The decades that get a label.
@@ -44,7 +45,9 @@ struct LogAxis {
 
 inline Html Label(int x, int y, const char* anchor, const std::string& text) {
   return {"text",
-          {{"x", std::to_string(x)}, {"y", std::to_string(y)}, {"text-anchor", anchor}},
+          {{"x", std::to_string(x)},
+           {"y", std::to_string(y)},
+           {"text-anchor", anchor}},
           text};
 }
 

@@ -16,8 +16,8 @@ void MultiplyRows(Executor& executor, const CellMatrix::View f,
                   const double* jacobian, double sign, const double* x,
                   double* u) {
   executor.ForEachTeam<kLanesPerRowBlock>(
-      f.num_row_blocks,
-      [=] CERES_GPU_KERNEL(std::int64_t row_block, Team<kLanesPerRowBlock> team) {
+      f.num_row_blocks, [=] CERES_GPU_KERNEL(std::int64_t row_block,
+                                             Team<kLanesPerRowBlock> team) {
         const int height = f.height(row_block);
         for (int r = 0; r < height; r += 2) {
           const int next = r + 1 < height ? r + 1 : r;

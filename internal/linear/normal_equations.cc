@@ -115,7 +115,8 @@ Pending<ModelChange> MeasureModelChange(Executor& executor,
           const int next = r + 1 < height ? r + 1 : r;
           double jy[2] = {0, 0};
           AddRowProducts(e, jacobian, row_block, r, next, y, Team<1>{}, jy);
-          AddRowProducts(f, jacobian, row_block, r, next, y_reduced, Team<1>{}, jy);
+          AddRowProducts(f, jacobian, row_block, r, next, y_reduced, Team<1>{},
+                         jy);
           change += {jy[0] * residual[r], jy[0] * (residual[r] - jy[0] / 2)};
           if (next != r)
             change +=

@@ -74,7 +74,8 @@ class Panel {
                        .cells[matrix.by_column[std::min(
                            position + kPrefetchDistance, end - 1)]]
                        .offset();
-      for (int line = 0; line < (sign < 0 ? kPrefetchLinesOfZ : kPrefetchLinesOfF); ++line)
+      for (int line = 0;
+           line < (sign < 0 ? kPrefetchLinesOfZ : kPrefetchLinesOfF); ++line)
         __builtin_prefetch(ahead + 8 * line);
 
       const Cell* cell = matrix.cells + matrix.by_column[position];

@@ -76,7 +76,7 @@ void StagingRing::Upload(void* device, const void* source, std::int64_t bytes,
         const std::int64_t begin = chunk * chunk_bytes;
         const std::int64_t length = std::min(chunk_bytes, bytes - begin);
         CopyToPinned(slot, static_cast<const std::byte*>(source) + begin,
-                    length);
+                     length);
         QueueCopy(static_cast<std::byte*>(device) + begin, slot, length,
                   stream);
       });

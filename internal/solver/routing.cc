@@ -7,7 +7,8 @@ namespace {
 
 // Below these, an iteration on the CPU takes about as long as the GPU's
 // launches and transfers, and a program of only such solves would never earn
-// back the start of CUDA. Arrays need no transfers, as their functors run on the device. The last is for the normal equations, whose size it is.
+// back the start of CUDA. Arrays need no transfers, as their functors run on
+// the device. The last is for the normal equations, whose size it is.
 constexpr std::int64_t kMinGpuResidualBlocks = 16384;
 constexpr std::int64_t kMinGpuResidualBlocksInArrays = 4096;
 constexpr std::int64_t kMinGpuParameters = 400;
@@ -50,7 +51,8 @@ std::string WhyOnlyCeres(const Solver::Options& options) {
   }
 }
 
-std::string WhyTooSmallForGpu(const Solver::Options& options, Interface interface,
+std::string WhyTooSmallForGpu(const Solver::Options& options,
+                              Interface interface,
                               std::int64_t num_residual_blocks,
                               std::int64_t num_parameters) {
   // With a few residual blocks a parameter block, elimination leaves little;
@@ -58,7 +60,9 @@ std::string WhyTooSmallForGpu(const Solver::Options& options, Interface interfac
   const bool is_dense =
       options.linear_solver_type == ceres::DENSE_NORMAL_CHOLESKY ||
       num_parameters > 8 * num_residual_blocks;
-  const std::int64_t min_residual_blocks = interface == Interface::kArrays ? kMinGpuResidualBlocksInArrays : kMinGpuResidualBlocks;
+  const std::int64_t min_residual_blocks = interface == Interface::kArrays
+                                               ? kMinGpuResidualBlocksInArrays
+                                               : kMinGpuResidualBlocks;
   if (options.require_gpu || num_residual_blocks >= min_residual_blocks ||
       (is_dense && num_parameters >= kMinGpuParameters))
     return "";

@@ -16,7 +16,8 @@ std::string WhyOnlyCeres(const Solver::Options& options);
 enum class Interface { kProblem, kArrays };
 
 // Why a problem of this size is faster on the CPU; empty if it is not.
-std::string WhyTooSmallForGpu(const Solver::Options& options, Interface interface,
+std::string WhyTooSmallForGpu(const Solver::Options& options,
+                              Interface interface,
                               std::int64_t num_residual_blocks,
                               std::int64_t num_parameters);
 

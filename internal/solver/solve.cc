@@ -34,9 +34,12 @@ Program Read(const Solver::Options&, const ArrayProblem& problem) {
 std::string WhyTooSmall(const Solver::Options& options,
                         const ceres::Problem& problem) {
   // Counting the parameters walks every block, so only a small problem does it.
-  if (WhyTooSmallForGpu(options, Interface::kProblem, problem.NumResidualBlocks(), 0).empty())
+  if (WhyTooSmallForGpu(options, Interface::kProblem,
+                        problem.NumResidualBlocks(), 0)
+          .empty())
     return "";
-  return WhyTooSmallForGpu(options, Interface::kProblem, problem.NumResidualBlocks(),
+  return WhyTooSmallForGpu(options, Interface::kProblem,
+                           problem.NumResidualBlocks(),
                            problem.NumParameters());
 }
 
@@ -48,7 +51,8 @@ std::string WhyTooSmall(const Solver::Options& options,
     num_residual_blocks += array.size;
   for (const auto& array : problem.parameter_arrays())
     num_parameters += array.values.size;
-  return WhyTooSmallForGpu(options, Interface::kArrays, num_residual_blocks, num_parameters);
+  return WhyTooSmallForGpu(options, Interface::kArrays, num_residual_blocks,
+                           num_parameters);
 }
 
 void CheckOptionsSuit(const Solver::Options&, const ceres::Problem&) {}

@@ -216,7 +216,8 @@ TEST(AutoDiffCostFunction, SkipsTheJacobiansOfConstantBlocks) {
 }
 
 TEST(AnalyticCostFunction, GivesItsFunctorsDerivatives) {
-  const AnalyticCostFunction<AnalyticProduct, 1, 1, 2> cost(std::make_unique<AnalyticProduct>());
+  const AnalyticCostFunction<AnalyticProduct, 1, 1, 2> cost(
+      std::make_unique<AnalyticProduct>());
   const double x = 2, y[] = {3, 5};
   const double* parameters[] = {&x, y};
   double residual, by_x, by_y[2];

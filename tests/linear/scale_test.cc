@@ -307,8 +307,12 @@ TEST(CudaBands, GiveTheStepOfTheCpu) {
   for (const char* size : {"70x30000x120000", "150x100000x420000"}) {
     Scene scene(Ring(size));
     const double cost =
-        scene.Solve(MakeOptions(ceres::EIGEN, ceres::DENSE_SCHUR, 1)).final_cost;
-    EXPECT_NEAR(scene.Solve(MakeOptions(ceres::CUDA, ceres::DENSE_SCHUR, 1)).final_cost, cost, 1e-9 * cost) << size;
+        scene.Solve(MakeOptions(ceres::EIGEN, ceres::DENSE_SCHUR, 1))
+            .final_cost;
+    EXPECT_NEAR(
+        scene.Solve(MakeOptions(ceres::CUDA, ceres::DENSE_SCHUR, 1)).final_cost,
+        cost, 1e-9 * cost)
+        << size;
   }
 }
 
