@@ -86,13 +86,15 @@ class Derivatives {
     mask_ = other.mask_;
   }
 
-  CERES_GPU_INLINE bool Skips(int i) const {
+  CERES_GPU_INLINE bool Skips(int i, [[maybe_unused]] double scale) const {
     const bool is_zero = (mask_ & Bit(i)) == 0;
 #ifdef __CUDA_ARCH__
     return is_zero;
 #else
-    // Where the mask did not fold, multiplying is cheaper than branching.
-    return __builtin_constant_p(is_zero) && is_zero;
+    // Where the mask did not fold, multiplying is cheaper than branching, and
+    // gives the same if the scale is finite.
+    return (__builtin_constant_p(is_zero) || !__builtin_isfinite(scale)) &&
+           is_zero;
 #endif
   }
 
@@ -100,7 +102,9 @@ class Derivatives {
   CERES_GPU_INLINE void AddScaled(
       double scale, const Derivatives& other,
       std::integer_sequence<int, Is...> /*indices*/) {
-    ((values_[Is] += other.Skips(Is) ? kZero : scale * other.values_[Is]), ...);
+    ((values_[Is] +=
+      other.Skips(Is, scale) ? kZero : scale * other.values_[Is]),
+     ...);
   }
 
   double values_[N];

@@ -196,6 +196,13 @@ TEST(Dual, ANegativeBaseHasNoSlopeAlongItsExponent) {
   EXPECT_TRUE(std::isnan(power.derivative(1)));
 }
 
+TEST(Dual, AnInfiniteSlopeSparesOtherVariablesWhateverTheCompilerKnows) {
+  const volatile int variable = 1;
+  const Dual<2> sum = Dual<2>(5.0, 0) + sqrt(Dual<2>(0.0, variable));
+  EXPECT_EQ(sum.derivative(0), 1.0);
+  EXPECT_EQ(sum.derivative(1), HUGE_VAL);
+}
+
 TEST(Dual, InterpolatesAndPrints) {
   std::ostringstream text;
   text << ceres::lerp(Dual<2>(2.0, 0), Dual<2>(6.0), Dual<2>(0.25, 1))
