@@ -277,8 +277,10 @@ void ThreadCases(Suite& suite, Scenes& scenes) {
       suite.Case(prefix + "linear_solver", [&] {
         const string solver =
             name == "video177" ? "/sparse_schur" : "/dense_schur";
-        const TimedSolve ours = scene.ToCost("cpu/host" + threads + solver);
-        const TimedSolve ceres = scene.ToCost("ceres" + threads + solver);
+        // That model starts within 0.1% of its final cost.
+        const auto solve = name == "sceaux11" ? &Scene::Whole : &Scene::ToCost;
+        const TimedSolve ours = (scene.*solve)("cpu/host" + threads + solver);
+        const TimedSolve ceres = (scene.*solve)("ceres" + threads + solver);
         return Measurement{
             ours.SecondsPerLinearSolve(),
             Peer{"Ceres " + solver.substr(1), ceres.SecondsPerLinearSolve(), 3},
