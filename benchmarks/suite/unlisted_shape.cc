@@ -16,7 +16,7 @@ struct UnlistedError {
   bool operator()(const T* camera, const T* point, T* residuals) const {
     T bal_camera[BalScene::kCameraSize];
     for (int k = 0; k < BalScene::kCameraSize; ++k)
-      bal_camera[k] = k < kCameraSize ? camera[k] : T(0.0);
+      bal_camera[k] = k < kCameraSize ? camera[k] : static_cast<T>(0.0);
     const T position[] = {point[0] + point[3], point[1] + point[4], point[2]};
     return BalAngleAxisError{observed}(bal_camera, position, residuals);
   }

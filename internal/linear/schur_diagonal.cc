@@ -110,8 +110,8 @@ struct SumRun {
     team.ForEachColumn(width, [&](int c, auto zero) {
       using Columns = decltype(zero);
       // The lower triangle is not needed.
-      const int num_rows =
-          c + static_cast<int>(sizeof(Columns) / sizeof(double));
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): Columns may be one double.
+      const int num_rows = c + int{sizeof(Columns) / sizeof(double)};
       for (int top = 0; top < num_rows; top += kRowsAtOnce) {
         Columns column[kRowsAtOnce] = {};
         for (int k = begin; k < end;)

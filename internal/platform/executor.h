@@ -157,7 +157,8 @@ std::optional<std::int64_t> FindFirst(Executor& executor, std::int64_t size,
   };
   const std::int64_t first =
       executor.Reduce<LeastPosition>(size, position).Get().position;
-  return first == LeastPosition::kNone ? std::nullopt : std::optional(first);
+  if (first == LeastPosition::kNone) return std::nullopt;
+  return first;
 }
 
 // The bin b with begin[b] <= position < begin[b + 1].

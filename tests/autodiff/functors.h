@@ -13,7 +13,7 @@ namespace ceres_gpu::test {
 // Stores its arguments one after the other.
 template <typename T, typename... Values>
 CERES_GPU_HOST_DEVICE bool Store(T* residuals, const Values&... values) {
-  ((*residuals++ = T(values)), ...);
+  ((*residuals++ = static_cast<T>(values)), ...);
   return true;
 }
 
@@ -56,7 +56,8 @@ struct BinaryFunctions {
                  ceres::copysign(x, y), ceres::fmax(x, y), ceres::fmin(x, y),
                  ceres::fmax(x, 0.5), ceres::fmin(0.5, y), ceres::fdim(x, y),
                  ceres::pow(x, y), ceres::pow(x, 2), ceres::pow(x, 3.0),
-                 ceres::pow(x, T(3.0)), ceres::pow(1.5, y), ceres::pow(0.0, y));
+                 ceres::pow(x, static_cast<T>(3.0)), ceres::pow(1.5, y),
+                 ceres::pow(0.0, y));
   }
 };
 
@@ -196,7 +197,7 @@ struct WidePolynomial {
   using Evaluator = AutoDiff<WidePolynomial, 2, 66, 1>;
   template <typename T>
   CERES_GPU_HOST_DEVICE bool operator()(const T* c, const T* x, T* r) const {
-    r[0] = T(0.0);
+    r[0] = static_cast<T>(0.0);
     for (int i = 0; i < degree; ++i) r[0] = r[0] * *x + c[i];
     r[1] = c[65] * c[2];
     return true;

@@ -34,7 +34,8 @@ class Placement {
 
   Placement() = default;
   CERES_GPU_INLINE Placement(std::int64_t offset, int stride)
-      : bits_(offset << 24 | stride) {}
+      : bits_(static_cast<std::int64_t>(
+            static_cast<std::uint64_t>(offset) << 24 | stride)) {}
 
   CERES_GPU_INLINE std::int64_t offset() const { return bits_ >> 24; }
   CERES_GPU_INLINE int stride() const {
