@@ -26,7 +26,7 @@ SceneSpec FindSpec(const std::string& name) {
   const std::string schur_jacobi = "iterative_schur/schur_jacobi";
   const std::vector<std::string> small = {dense, "eigen/" + dense, sparse,
                                           schur_jacobi};
-  const std::vector<std::string> ring = {jacobi, dense, schur_jacobi};
+  const std::vector<std::string> ring = {dense, jacobi, schur_jacobi};
   const std::vector<std::string> chain = {sparse, schur_jacobi};
   const std::map<std::string, SceneSpec> specs = {
       {"T21", {"bal/problem-21-11315-pre.txt.bz2", dense, small}},
