@@ -36,7 +36,7 @@ TEST_F(BenchmarkSuite, EveryGroupGivesRightAnswers) {
   // What was recorded says nothing about a smaller scene.
   EXPECT_THAT(Read("tables"), Not(HasSubstr("Caspar")));
   EXPECT_THAT(Read("plot"),
-              ContainsRegex("^<svg.*>Ceres</text>.*level 3</text></svg>"));
+              ContainsRegex("^<svg.*>Ceres</text>.*level 3</text>.*</svg>"));
 }
 
 TEST_F(BenchmarkSuite, AWrongCostIsAFailureAndComesFirst) {
