@@ -306,11 +306,12 @@ TEST(RoutingDeathTest, AFaultOnTheDeviceIsAFailureAndThenTheCpuSolves) {
               testing::ExitedWithCode(0), "The GPU failed.*faulted earlier");
 }
 
-// Where conjugate gradients stood in, the steps were not exact.
-void ExpectResultOfLimited(const Scene& limited, const Scene& unlimited,
-                           double tolerance) {
-  if (limited.summary.linear_solver_type_used != ceres::ITERATIVE_SCHUR)
-    return ExpectNear(limited.Values(), unlimited.Values(), tolerance);
+bool CgStoodIn(const Scene& scene) {
+  return scene.summary.linear_solver_type_used == ceres::ITERATIVE_SCHUR;
+}
+
+// Conjugate gradients' steps are not exact.
+void ExpectResultOfCg(const Scene& limited, const Scene& unlimited) {
   EXPECT_NE(limited.summary.fallback_reason, "");
   EXPECT_NEAR(limited.summary.final_cost, unlimited.summary.final_cost,
               1e-3 * unlimited.summary.final_cost);
@@ -327,7 +328,11 @@ TEST(Routing, WithTooLittleDeviceMemoryTheCpuSolves) {
     const auto scene = SolveOnCuda(AddLargeProblem, [=](Scene& s) {
       s.options.max_device_memory_bytes = limit;
     });
-    ExpectResultOfLimited(*scene, *unlimited, 1e-8);
+    if (CgStoodIn(*scene)) {
+      ExpectResultOfCg(*scene, *unlimited);
+    } else {
+      ExpectSameResult(*scene, *unlimited, 1e-8);
+    }
     EXPECT_LE(scene->summary.peak_device_memory_bytes, limit);
     if (limit <= peak / 8) {
       EXPECT_EQ(scene->summary.backend, Backend::kCpu);
@@ -351,8 +356,10 @@ TEST(Routing, ARequiredGpuThatRunsOutOfMemoryFailsCleanly) {
   for (std::int64_t limit = 1; limit < peak; limit += limit / 16 + 256) {
     const auto scene = SolveOnCuda(
         add, [=](Scene& s) { s.options.max_device_memory_bytes = limit; });
-    if (scene->summary.IsSolutionUsable()) {
-      ExpectResultOfLimited(*scene, *unlimited, 1e-6);
+    if (scene->summary.IsSolutionUsable() && CgStoodIn(*scene)) {
+      ExpectResultOfCg(*scene, *unlimited);
+    } else if (scene->summary.IsSolutionUsable()) {
+      ExpectNear(scene->Values(), unlimited->Values(), 1e-6);
     } else {
       ExpectUntouchedFailure(*scene, add);
       EXPECT_PRED_FORMAT2(IsSubstring, "memory", scene->summary.message);
