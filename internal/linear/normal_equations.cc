@@ -10,29 +10,39 @@ namespace {
 constexpr int kLanesPerBlock = 4;
 constexpr int kPrefetchDistance = 16;
 
-// E'E and E'r of one eliminated block; the lanes share its cells.
+// E'E and E'r of one eliminated block.
 struct SumEliminatedBlock {
   CERES_GPU_KERNEL int Size(std::int64_t block) const { return e.width(block); }
 
+  // The lanes share the cells. A block of dynamic size is too large for
+  // registers, so there they share the rows of its triangle.
   template <int kSize>
   CERES_GPU_KERNEL void Run(std::int64_t block,
                             Team<kLanesPerBlock> team) const {
-    // A block of dynamic size is too large for registers: one lane sums in
-    // place.
-    constexpr bool kInPlace = kSize == kDynamic;
-    if (kInPlace && team.lane != 0) return;
-    const int size = SizeOr<kSize>(Size(block));
-    const std::int32_t column = e.column_begin[block];
-    double* triangle = triangles + TriangleOffset(column, max_size);
-    double local[kInPlace ? 1 : Packed(kSize, 0)];
-    double* h = kInPlace ? triangle : local;
-    double g[kCapacity<kSize>];
-    for (int k = 0; k < Packed(size, 0); ++k) h[k] = 0;
-    for (int i = 0; i < size; ++i) g[i] = 0;
+    if constexpr (kSize == kDynamic) {
+      const int size = Size(block);
+      for (int i = team.lane; i < size; i += team.size)
+        SumRows<kMaxEliminatedSize>(block, size, i, i + 1, Team<1>{});
+    } else {
+      SumRows<Packed(kSize, 0)>(block, kSize, 0, kSize, team);
+    }
+  }
+
+  // Rows `begin` to `end` of the triangle, which have at most kEntries.
+  template <int kEntries, class TeamType>
+  CERES_GPU_KERNEL void SumRows(std::int64_t block, int size, int begin,
+                                int end, TeamType team) const {
+    const int first = Packed(begin, 0);
+    const int num_entries = Packed(end, 0) - first;
+    double h[kEntries];
+    double g[kEntries];
+    for (int k = 0; k < num_entries; ++k) h[k] = 0;
+    for (int i = begin; i < end; ++i) g[i - begin] = 0;
 
     for (int k = e.by_column_begin[block] + team.lane;
-         k < e.by_column_begin[block + 1]; k += kInPlace ? 1 : team.size) {
-      if (!Executor::kIsDevice && k + 2 * kPrefetchDistance < e.num_cells) {
+         k < e.by_column_begin[block + 1]; k += team.size) {
+      if (!Executor::kIsDevice && begin == 0 &&
+          k + 2 * kPrefetchDistance < e.num_cells) {
         Prefetch(e.cells + e.by_column[k + 2 * kPrefetchDistance]);
         Prefetch(jacobian +
                  e.cells[e.by_column[k + kPrefetchDistance]].offset());
@@ -41,21 +51,22 @@ struct SumEliminatedBlock {
       for (std::int64_t r = 0; r < cell.height(); ++r) {
         const double* row = jacobian + cell.offset() + r * size;
         const double residual = residuals[cell.first_row + r];
-        for (int i = 0; i < size; ++i) {
-          g[i] += row[i] * residual;
-          for (int j = 0; j <= i; ++j) h[Packed(i, j)] += row[i] * row[j];
+        for (int i = begin; i < end; ++i) {
+          g[i - begin] += row[i] * residual;
+          for (int j = 0; j <= i; ++j)
+            h[Packed(i, j) - first] += row[i] * row[j];
         }
       }
     }
-    if constexpr (!kInPlace) {
-      for (int k = 0; k < Packed(kSize, 0); ++k) h[k] = team.Sum(h[k]);
-      for (int i = 0; i < kSize; ++i) g[i] = team.Sum(g[i]);
-      if (team.lane != 0) return;
-      for (int k = 0; k < Packed(kSize, 0); ++k) triangle[k] = h[k];
-    }
-    for (int i = 0; i < size; ++i) {
-      gradient[column + i] = g[i];
-      diagonal[column + i] = h[Packed(i, i)];
+    for (int k = 0; k < num_entries; ++k) h[k] = team.Sum(h[k]);
+    for (int i = begin; i < end; ++i) g[i - begin] = team.Sum(g[i - begin]);
+    if (team.lane != 0) return;
+    const std::int32_t column = e.column_begin[block];
+    double* triangle = triangles + TriangleOffset(column, max_size);
+    for (int k = 0; k < num_entries; ++k) triangle[first + k] = h[k];
+    for (int i = begin; i < end; ++i) {
+      gradient[column + i] = g[i - begin];
+      diagonal[column + i] = h[Packed(i, i) - first];
     }
   }
 

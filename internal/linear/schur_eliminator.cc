@@ -1,5 +1,7 @@
 #include "linear/schur_eliminator.h"
 
+#include <algorithm>
+
 #include "linear/eliminated_sizes.h"
 
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
@@ -10,22 +12,37 @@ constexpr int kLanesPerCell = 4;
 constexpr int kLanesPerBlock = 4;
 constexpr int kPrefetchDistance = 8;
 
-// One cell of Z: the sum over its sources of (L^-1 E') F, two rows of them at a
-// time. The lanes share its columns. Reading J and writing Z bound it.
+// A few wide cells would leave a device idle, so each is cut into 2^this parts.
+int PartBits(std::int64_t num_cells, std::int64_t mean_width) {
+  constexpr std::int64_t kWantedTeams = 16384;
+  constexpr std::int64_t kMinPartWidth = 8;
+  int bits = 0;
+  while (Executor::kIsDevice && num_cells << bits < kWantedTeams &&
+         mean_width >> (bits + 1) >= kMinPartWidth)
+    ++bits;
+  return bits;
+}
+
+// A part of one cell of Z: the sum over its sources of (L^-1 E') F, two rows of
+// them at a time. The lanes share its columns. Reading J and writing Z bound
+// it.
 struct FormCoupling {
-  CERES_GPU_KERNEL int Size(std::int64_t cell) const {
-    return z.cells[cell].height();
+  CERES_GPU_KERNEL int Size(std::int64_t item) const {
+    return z.cells[item >> part_bits].height();
   }
 
   template <int kSize>
-  CERES_GPU_KERNEL void Run(std::int64_t index,
-                            Team<kLanesPerCell> team) const {
+  CERES_GPU_KERNEL void Run(std::int64_t item, Team<kLanesPerCell> team) const {
+    const std::int64_t index = item >> part_bits;
     const Cell cell = z.cells[index];
     const int size = SizeOr<kSize>(cell.height());
     const int width = z.width(cell.column_block);
     const double* m =
         inverse_factors + TriangleOffset(cell.first_row, max_size);
-    double* __restrict__ result = z_values + cell.offset();
+    const std::int64_t part = item - (index << part_bits);
+    const auto first = static_cast<int>(part * width >> part_bits);
+    const int count = static_cast<int>((part + 1) * width >> part_bits) - first;
+    double* __restrict__ result = z_values + cell.offset() + first;
     if (!Executor::kIsDevice && index + kPrefetchDistance < z.num_cells) {
       const CouplingSource ahead =
           sources[source_begin[index + kPrefetchDistance]];
@@ -41,14 +58,15 @@ struct FormCoupling {
       for (std::int64_t r = 0; r < height; r += 2, is_first = false) {
         const bool has_next = r + 1 < height;
         const double* e = jacobian + source.e_extent.offset() + r * size;
-        const double* __restrict__ f0 = jacobian + source.f_offset + r * width;
+        const double* __restrict__ f0 =
+            jacobian + source.f_offset + r * width + first;
         const double* __restrict__ f1 = has_next ? f0 + width : f0;
         double q0[kCapacity<kSize>];
         double q1[kCapacity<kSize>];
         MultiplyLower<kSize>(m, size, e, q0);
         MultiplyLower<kSize>(m, size, has_next ? e + size : e, q1);
         for (int i = 0; i < size; ++i) q1[i] = has_next ? q1[i] : 0;
-        team.ForEachColumn(width, [&](int c, auto zero) {
+        team.ForEachColumn(count, [&](int c, auto zero) {
           using Columns = decltype(zero);
           const auto a0 = LoadLanes<Columns>(f0 + c);
           const auto a1 = LoadLanes<Columns>(f1 + c);
@@ -64,6 +82,7 @@ struct FormCoupling {
 
   CellMatrix::View z;
   int max_size;
+  int part_bits;
   const std::int32_t* source_begin;
   const CouplingSource* sources;
   const double* jacobian;
@@ -168,11 +187,16 @@ void SchurEliminator::Eliminate(const NormalEquations& equations,
                                 const double* damping, double* reduced_rhs) {
   const ColumnLayout& columns = structure_.columns;
   factors_.Update(equations, damping);
+  const std::int64_t num_cells = z().num_cells;
+  const std::int64_t mean_width =
+      z_values_.size() /
+      std::max<std::int64_t>(1, num_cells * columns.max_eliminated_size);
+  const int part_bits = PartBits(num_cells, mean_width);
   ForEachSized<kLanesPerCell>(
-      executor_, columns, z().num_cells,
-      FormCoupling{z(), columns.max_eliminated_size, source_begin_.data(),
-                   sources_.data(), equations.jacobian(), factors_.inverses(),
-                   z_values_.data()});
+      executor_, columns, num_cells << part_bits,
+      FormCoupling{z(), columns.max_eliminated_size, part_bits,
+                   source_begin_.data(), sources_.data(), equations.jacobian(),
+                   factors_.inverses(), z_values_.data()});
   z_transpose_->Apply(z_values(), factors_.whitened_gradient(),
                       equations.gradient() + columns.num_eliminated_columns,
                       reduced_rhs, nullptr);

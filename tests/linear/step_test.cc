@@ -218,6 +218,16 @@ TEST_P(StepTest, OneResidualBlockLargerThanAChunk) {
   EXPECT_EQ(ExpectDenseStep(&problem).num_eliminated_blocks, 0);
 }
 
+TEST_P(StepTest, AFewWideCouplings) {
+  LinearProblem problem(8);
+  const int wide = problem.AddBlock(203);
+  const int narrow = problem.AddBlock(2);
+  for (const int size : {kMaxEliminatedSize, 7, 3})
+    problem.AddResidual(151, {problem.AddBlock(size), wide, narrow});
+  problem.AddResidual(4, {narrow});
+  EXPECT_EQ(ExpectDenseStep(&problem).num_eliminated_blocks, 3);
+}
+
 TEST_P(StepTest, Chain) {
   LinearProblem problem(6);
   for (int i = 0, previous = problem.AddBlock(2); i < 60; ++i) {
