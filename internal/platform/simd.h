@@ -9,9 +9,6 @@
 
 #include "ceres_gpu/host_device.h"
 
-// These functions are always inlined, so no vector crosses a call.
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 namespace ceres_gpu::internal {
 
 template <int kWidth>
