@@ -181,6 +181,20 @@ TEST_P(StepTest, BlocksOfOneImageMergeDespitePriors) {
   EXPECT_EQ(statistics.linear_solver.reduced_system_size, 2 + 6 * 9);
 }
 
+TEST_P(StepTest, CamerasOfOneSize) {
+  for (int size = 1; size <= 18; ++size) {
+    SCOPED_TRACE(size);
+    LinearProblem problem(size);
+    for (int i = 0; i < 4; ++i) problem.AddBlock(size);
+    for (int i = 0; i < 30; ++i) {
+      const int point = problem.AddBlock(3);
+      for (int view = 0; view < 3; ++view)
+        problem.AddResidual(2, {problem.Uniform(0, 3), point});
+    }
+    EXPECT_EQ(ExpectDenseStep(&problem).num_eliminated_blocks, 30);
+  }
+}
+
 TEST_P(StepTest, LongSums) {
   LinearProblem problem(2);
   for (int i = 0; i < 3; ++i) problem.AddBlock(i == 0 ? 18 : 9);
