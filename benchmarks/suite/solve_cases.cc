@@ -95,6 +95,7 @@ void WholeCases(Suite& suite, Scenes& scenes) {
   for (const Row& row : {Row{"T21", 0.134e-3, 0.067e-3, 14.7e-3, 0.5e-3},
                          Row{"T257", 1.37e-3, 1.37e-3 / 1.5, 51e-3, 3e-3},
                          Row{"V1778", 46.1e-3, 46.1e-3 / 3, 0, 0},
+                         Row{"F4585", 640e-3, 640e-3 / 4, 0, 0},
                          Row{"V744", 6.03e-3, 6.03e-3 / 2, 1.227, 20e-3}}) {
     const string name = "whole/" + row.scene;
     suite.Case(name + "/level3/reduced_solve", [&] {
@@ -133,9 +134,12 @@ void WholeCases(Suite& suite, Scenes& scenes) {
   });
   suite.Case("whole/V744/level3/iteration", [&] {
     const TimedSolve solve = whole("V744", 3);
-    return Measurement{
-        solve.summary.minimizer_time_in_seconds / solve.num_iterations(),
-        Goal(0.010), "the mean of " + solve.Describe()};
+    // Iteration 0 is the set-up and the first Jacobian.
+    const auto& iterations = solve.summary.iterations;
+    return Measurement{(iterations.back().cumulative_time_in_seconds -
+                        iterations.front().cumulative_time_in_seconds) /
+                           solve.num_iterations(),
+                       Goal(0.010), "the mean of " + solve.Describe()};
   });
 }
 
