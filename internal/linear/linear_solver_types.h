@@ -27,6 +27,8 @@ struct LinearSolverOptions {
   ceres::LinearSolverType type = ceres::DENSE_SCHUR;
   // With SPARSE_SCHUR, also considers conjugate gradients.
   bool is_automatic = false;
+  // Of the residual blocks. The more, the dearer is a further step.
+  double host_evaluated_share = 1;
   DenseCholesky::Options cholesky;
 
   // As in ceres::Solver::Options. The preconditioner is JACOBI or SCHUR_JACOBI.

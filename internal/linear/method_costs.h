@@ -15,21 +15,24 @@ struct MethodCosts {
   MethodCosts(Executor& executor, const LinearSolverOptions& options,
               const Structure& structure);
 
-  // Of one step by implicit conjugate gradients.
+  // Of one step by implicit conjugate gradients, with its share of the further
+  // evaluations that inexact steps lead to.
   double CgSeconds(int num_iterations) const {
-    return cg_preparation_seconds + num_iterations * cg_iteration_seconds;
+    return cg_step_seconds + num_iterations * cg_iteration_seconds;
   }
 
   // What every method that forms S takes for that: Z and the block products.
   double forming_seconds;
   double forming_bytes;
+  // Of finding those products, once.
+  double listing_seconds;
   double dense_seconds;
   double dense_bytes;
   // Of finding the blocks of S; and for each, of planning a sparse
   // factorisation.
   double pattern_seconds;
   double planning_seconds_per_block;
-  double cg_preparation_seconds;
+  double cg_step_seconds;
   double cg_iteration_seconds;
 };
 

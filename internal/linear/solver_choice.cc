@@ -15,17 +15,49 @@
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
 
-constexpr int kUsualCgIterations = Executor::kIsDevice ? 10 : 20;
+constexpr int kUsualCgIterations = Executor::kIsDevice ? 6 : 20;
+// Block Jacobi misses how a shared block is tied to all the others.
+constexpr int kUsualCgIterationsWithSharedBlock = 40;
+// A step may always take this many.
+constexpr int kMinCgLimit = Executor::kIsDevice ? 20 : 40;
 // Planning must be earned back within this many steps.
 constexpr int kFewSteps = 3;
 // The blocks of S are worth a look if they take this share of what may be won.
 constexpr double kShareForPattern = 0.25;
 // For conjugate gradients that stand in for an exact solve.
 constexpr double kStandInEta = 1e-3;
-// For those of the automatic choice, after the first steps, in which the linear
-// model is rough anyway. A looser one would hide that they have stalled.
-constexpr int kRoughSteps = 4;
+// In the first steps the linear model is rough anyway, and few iterations with
+// the cheapest preconditioner do. After them, a loose eta would hide a stall.
+constexpr int kRoughSteps = 8;
 constexpr double kAutomaticEta = 1e-2;
+
+// Whether a block, such as one camera's intrinsics, is in a good part of the
+// rows, and in far more than most blocks are.
+bool HasSharedBlock(Executor& executor, const CellMatrix::View f) {
+  const double least = std::max(0.1 * f.num_row_blocks,
+                                10.0 * f.num_cells / f.num_column_blocks);
+  return FindFirst(executor, f.num_column_blocks,
+                   [=] CERES_GPU_KERNEL(std::int64_t block) {
+                     return f.by_column_begin[block + 1] -
+                                f.by_column_begin[block] >=
+                            least;
+                   })
+      .has_value();
+}
+
+// Runs `work`, and says what it lacked if memory ran out.
+template <class Work>
+std::optional<std::string> LackOfMemory(const Work& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const DeviceError& error) {
+    if (error.kind() != DeviceError::Kind::kOutOfMemory) throw;
+    return error.what();
+  } catch (const std::bad_alloc&) {
+    return "ran out of memory";
+  }
+}
 
 }  // namespace
 
@@ -39,35 +71,37 @@ SolverChoice::SolverChoice(Executor& executor,
       system_(system),
       statistics_(statistics),
       costs_(executor, options, system.structure),
-      wants_factorization_(options.type != ceres::ITERATIVE_SCHUR ||
-                           system.size() == 0) {
+      wants_factorization_(options.type != ceres::ITERATIVE_SCHUR) {
   if (!options.is_automatic || system.size() == 0) return;
-  wants_factorization_ = costs_.forming_seconds + FactorizationSeconds() <
-                         costs_.CgSeconds(kUsualCgIterations);
+  dense_fits_ = DenseFits();
+  const bool is_shared = HasSharedBlock(executor, system.structure.f.view);
+  const double spare_seconds =
+      costs_.CgSeconds(is_shared ? kUsualCgIterationsWithSharedBlock
+                                 : kUsualCgIterations) -
+      costs_.forming_seconds - costs_.listing_seconds / kFewSteps;
+  if (is_shared) PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
+  wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
-  options_.preconditioner = ceres::SCHUR_JACOBI;
+  options_.preconditioner = is_shared ? ceres::SCHUR_JACOBI : ceres::JACOBI;
   options_.use_explicit_schur_complement = false;
   if (may_reconsider_) LimitCgIterations();
 }
 
 std::unique_ptr<ReducedSolver> SolverChoice::Create() {
+  if (system_.size() == 0) return CreateDense();
   std::unique_ptr<ReducedSolver> solver;
-  try {
+  const std::optional<std::string> lack = LackOfMemory([&] {
     if (wants_factorization_) {
       solver = CreateFactorization();
     } else if (options_.use_explicit_schur_complement) {
       solver = CreateExplicitCg();
     }
-  } catch (const DeviceError& error) {
-    if (error.kind() != DeviceError::Kind::kOutOfMemory || system_.size() == 0)
-      throw;
-    StepDown(std::string("forming the reduced system ") + error.what());
-  } catch (const std::bad_alloc&) {
-    if (system_.size() == 0) throw;
-    StepDown("forming the reduced system ran out of memory");
+  });
+  if (lack) StepDown("forming the reduced system " + *lack);
+  if (!may_reconsider_) {
+    plan_.reset();
+    pattern_ = {};
   }
-  plan_.reset();
-  pattern_ = {};
   if (solver) return solver;
 
   if (wants_factorization_) {
@@ -84,13 +118,16 @@ bool SolverChoice::Reconsider(const LinearSolveResult& result) {
       result.succeeded
           ? costs_.CgSeconds(result.num_iterations) - costs_.forming_seconds
           : HUGE_VAL;
-  if (++num_cg_steps_ == kRoughSteps)
+  const bool gets_finer = ++num_cg_steps_ == kRoughSteps;
+  if (gets_finer) {
+    options_.preconditioner = ceres::SCHUR_JACOBI;
     options_.eta = std::min(options_.eta, kAutomaticEta);
+  }
   PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
   wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
   LimitCgIterations();
-  return wants_factorization_;
+  return wants_factorization_ || gets_finer;
 }
 
 // A step ends soon after it has shown that a factorisation, or the search for
@@ -102,7 +139,7 @@ void SolverChoice::LimitCgIterations() {
       costs_.forming_seconds +
       std::min(FactorizationSeconds(), SecondsWorthPlanning());
   const double limit = std::max<double>(
-      2 * kUsualCgIterations, 1.5 * seconds / costs_.cg_iteration_seconds);
+      kMinCgLimit, 1.5 * seconds / costs_.cg_iteration_seconds);
   if (limit < max_iterations_)
     options_.max_iterations =
         std::max(options_.min_iterations, static_cast<int>(limit));
@@ -129,7 +166,7 @@ double SolverChoice::SecondsWorthPlanning() const {
 }
 
 void SolverChoice::PlanSparse(double rival_seconds) {
-  try {
+  const auto plan = [&] {
     while (!has_planned_ && rival_seconds >= SecondsWorthPlanning()) {
       if (pattern_.empty() && Fits(costs_.forming_bytes)) {
         pattern_ = FindSchurPattern(executor_, system_.structure);
@@ -138,13 +175,9 @@ void SolverChoice::PlanSparse(double rival_seconds) {
         PlanFromPattern();
       }
     }
-    return;
-  } catch (const DeviceError& error) {
-    if (error.kind() != DeviceError::Kind::kOutOfMemory) throw;
-  } catch (const std::bad_alloc&) {
-    // As on the device, the other methods remain.
-  }
-  has_planned_ = true;
+  };
+  // The other methods remain.
+  if (LackOfMemory(plan)) has_planned_ = true;
 }
 
 void SolverChoice::PlanFromPattern() {
@@ -156,7 +189,7 @@ void SolverChoice::PlanFromPattern() {
 
   SparsePlanOptions options;
   options.tile_costs = TileCholesky::Costs(executor_);
-  options.max_seconds = DenseFits() ? costs_.dense_seconds : HUGE_VAL;
+  options.max_seconds = dense_fits_ ? costs_.dense_seconds : HUGE_VAL;
   options.max_tile_bytes =
       executor_.FreeBytes() - static_cast<std::int64_t>(bytes);
   options.num_threads = executor_.num_threads();
@@ -173,19 +206,19 @@ void SolverChoice::PlanFromPattern() {
 }
 
 double SolverChoice::FactorizationSeconds() const {
-  return plan_ ? plan_->seconds : DenseFits() ? costs_.dense_seconds : HUGE_VAL;
+  return plan_ ? plan_->seconds : dense_fits_ ? costs_.dense_seconds : HUGE_VAL;
 }
 
 std::unique_ptr<ReducedSolver> SolverChoice::CreateFactorization() {
   const bool asks_for_dense = options_.type != ceres::SPARSE_SCHUR;
-  const bool dense_fits = system_.size() == 0 || DenseFits();
-  if (!dense_fits && asks_for_dense) {
+  dense_fits_ = DenseFits();
+  if (!dense_fits_ && asks_for_dense) {
     StepDown("a dense system of size " + std::to_string(system_.size()) +
              " needs " +
              FormatBytes(costs_.forming_bytes + costs_.dense_bytes) +
              ", which is more than is free");
   }
-  if (!dense_fits || (options_.forced_sparse_factor && system_.size() > 0)) {
+  if (!dense_fits_ || options_.forced_sparse_factor) {
     PlanSparse(HUGE_VAL);
   } else if (!asks_for_dense) {
     PlanSparse(costs_.dense_seconds);
@@ -197,11 +230,15 @@ std::unique_ptr<ReducedSolver> SolverChoice::CreateFactorization() {
                                      *plan_, statistics_);
   }
   pattern_ = {};
-  if (!dense_fits) {
+  if (!dense_fits_) {
     StepDown("no factorisation of a system of size " +
              std::to_string(system_.size()) + " fits in memory");
     return nullptr;
   }
+  return CreateDense();
+}
+
+std::unique_ptr<ReducedSolver> SolverChoice::CreateDense() {
   statistics_->method = ReducedMethod::kDenseCholesky;
   return CreateDenseReducedSolver(executor_, options_, system_, statistics_);
 }

@@ -45,6 +45,7 @@ class SolverChoice {
   double MeanBlockEntries() const;
   // Of the best factorisation that is known to fit; infinite if none is.
   double FactorizationSeconds() const;
+  std::unique_ptr<ReducedSolver> CreateDense();
   // These return null if the method is known not to fit.
   std::unique_ptr<ReducedSolver> CreateFactorization();
   std::unique_ptr<ReducedSolver> CreateExplicitCg();
@@ -58,6 +59,8 @@ class SolverChoice {
   LinearSolverStatistics* statistics_;
   const MethodCosts costs_;
   bool wants_factorization_;
+  // When last asked, which takes a device a while.
+  bool dense_fits_ = false;
   bool may_reconsider_ = false;
   int num_cg_steps_ = 0;
   bool has_planned_ = false;

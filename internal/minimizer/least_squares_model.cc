@@ -4,6 +4,7 @@
 // point, and damps with clamp(s^2 norm^2) / radius. Dividing that damping by
 // s^2 gives the same step from the unscaled Jacobian, and saves a pass over it.
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -63,6 +64,15 @@ int CommonSize(const std::vector<int>& sizes) {
   return sizes.empty() ? 0 : sizes.front();
 }
 
+LinearSolverOptions WithHostShare(LinearSolverOptions options,
+                                  const Program& program,
+                                  const Evaluator& evaluator) {
+  options.host_evaluated_share =
+      1 - static_cast<double>(evaluator.num_residual_blocks_on_device) /
+              std::max<double>(1, program.num_residual_blocks);
+  return options;
+}
+
 class LeastSquaresModel final : public Model {
  public:
   LeastSquaresModel(const Program& program, const ModelOptions& options,
@@ -81,8 +91,9 @@ class LeastSquaresModel final : public Model {
         y_(AllocateZeros<double>(executor_, damping_.size())),
         candidate_(executor_.memory(), x_.size()),
         best_(executor_.memory(), x_.size()),
-        solver_(executor_, options.linear_solver, structure_, equations_,
-                damping_.data()) {
+        solver_(executor_,
+                WithHostShare(options.linear_solver, program, *evaluator_),
+                structure_, equations_, damping_.data()) {
     KeepCurrentAsBest();
     if (options.keep_original || program.evaluation_callback != nullptr) {
       original_ = Buffer<double>(HostMemory(), x_.size());

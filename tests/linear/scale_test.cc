@@ -189,6 +189,31 @@ TEST_P(Scale, TheAutomaticChoiceEndsAChainWithExactSteps) {
   EXPECT_NEAR(summary.final_cost, cost, 1e-4 * cost);
 }
 
+TEST_P(Scale, TheAutomaticChoiceFactorsFromTheStartWithASharedCamera) {
+  for (const bool is_shared : {true, false}) {
+    Scene scene(
+        MakeColmapReconstruction(ToColmapModel(Chain(3000, 6), is_shared)));
+    Solver::Options options = Options(ceres::SPARSE_SCHUR, 1);
+    options.automatic_linear_solver = true;
+    EXPECT_EQ(scene.Solve(options).linear_solver_type_used,
+              is_shared ? ceres::SPARSE_SCHUR : ceres::ITERATIVE_SCHUR);
+  }
+}
+
+TEST_P(Scale, AutomaticConjugateGradientsGetFinerAfterEightSteps) {
+  Scene scene(Ring("1500x12000x60000"));
+  Solver::Options options = Options(ceres::SPARSE_SCHUR, 8);
+  options.automatic_linear_solver = true;
+  // Damped steps need few iterations, so no factorisation pays.
+  options.initial_trust_region_radius = options.max_trust_region_radius = 1;
+  const Solver::Summary rough = scene.Solve(options);
+  EXPECT_EQ(rough.reduced_solver, "implicit CG, JACOBI");
+  options.max_num_iterations = 9;
+  const Solver::Summary fine = scene.Solve(options);
+  EXPECT_EQ(fine.reduced_solver, "implicit CG, SCHUR_JACOBI");
+  EXPECT_LT(fine.final_cost, rough.final_cost);
+}
+
 TEST_P(Scale, ADenseSystemThatFitsNowhereIsFactoredAsASparseOne) {
   Scene scene(Chain(60000, 2));
   Solver::Options options = Options(ceres::DENSE_SCHUR, 1);
