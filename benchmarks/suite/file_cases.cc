@@ -86,7 +86,7 @@ struct Times {
   std::optional<Peer> write_peer = {}, read_peer = {};
 };
 
-// Each side reads what the other wrote.
+// Each side must read what the other wrote. Both are timed on the peer's file.
 Times TimeBal(const BalScene& scene, const std::string& suffix,
               const Repeats& repeats) {
   const std::string compressor = suffix == "gz"    ? "gzip"
@@ -110,9 +110,9 @@ Times TimeBal(const BalScene& scene, const std::string& suffix,
       MedianSeconds(repeats, [&] { read = ReadBalFile(theirs, threads); });
   RequireSame(read, scene);
   times.read_peer = {peer, MedianSeconds(repeats, [&] {
-                       read = ReadWithStdio(Open(ours, compressor, false));
+                       read = ReadWithStdio(Open(theirs, compressor, false));
                      })};
-  RequireSame(read, scene);
+  RequireSame(ReadWithStdio(Open(ours, compressor, false)), scene);
   return times;
 }
 

@@ -27,6 +27,7 @@ SceneSpec FindSpec(const std::string& name) {
   const std::vector<std::string> small = {dense, "eigen/" + dense, sparse,
                                           schur_jacobi};
   const std::vector<std::string> ring = {dense, jacobi, schur_jacobi};
+  const std::vector<std::string> chain = {sparse, schur_jacobi};
   const std::map<std::string, SceneSpec> specs = {
       {"T21", {"bal/problem-21-11315-pre.txt.bz2", dense, small}},
       {"L49", {"bal/problem-49-7776-pre.txt.bz2", dense, small}},
@@ -44,9 +45,8 @@ SceneSpec FindSpec(const std::string& name) {
       {"V744_shared", {"V744", dense, ring, Shape::kColmapShared}},
       {"V744_per_image", {"V744", dense, ring, Shape::kColmapPerImage}},
       {"V1778", {"V1778", dense}},
-      {"L1723", {"L1723", sparse, {jacobi, schur_jacobi, sparse}}},
-      {"C5000_shared",
-       {"C5000", sparse, {schur_jacobi, sparse}, Shape::kColmapShared}},
+      {"L1723", {"L1723", sparse, chain}},
+      {"C5000_shared", {"C5000", sparse, chain, Shape::kColmapShared}},
       {"F137", {"F13682", "auto", {}, Shape::kBal, 20, 0.01}},
       {"F1368", {"F13682", "auto", {}, Shape::kBal, 20, 0.1}},
       {"F4585", {"F13682", dense, {}, Shape::kBal, 20, 4585.0 / 13682}},
