@@ -15,11 +15,9 @@
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
 
-constexpr int kUsualCgIterations = Executor::kIsDevice ? 6 : 20;
+constexpr int kUsualCgIterations = Executor::kIsDevice ? 10 : 20;
 // Block Jacobi misses how a shared block is tied to all the others.
 constexpr int kUsualCgIterationsWithSharedBlock = 40;
-// A step may always take this many.
-constexpr int kMinCgLimit = Executor::kIsDevice ? 20 : 40;
 // Planning must be earned back within this many steps.
 constexpr int kFewSteps = 3;
 // The blocks of S are worth a look if they take this share of what may be won.
@@ -139,7 +137,7 @@ void SolverChoice::LimitCgIterations() {
       costs_.forming_seconds +
       std::min(FactorizationSeconds(), SecondsWorthPlanning());
   const double limit = std::max<double>(
-      kMinCgLimit, 1.5 * seconds / costs_.cg_iteration_seconds);
+      2 * kUsualCgIterations, 1.5 * seconds / costs_.cg_iteration_seconds);
   if (limit < max_iterations_)
     options_.max_iterations =
         std::max(options_.min_iterations, static_cast<int>(limit));
