@@ -87,6 +87,7 @@ void CheckSettings() {
         one_of(strcasecmp, "cuda", "lapack", "eigen"));
   check(kReportVariable, "none, brief or full",
         one_of(std::strcmp, "none", "brief", "full"));
+  check(kAutomaticVariable, "0 or 1", one_of(std::strcmp, "0", "1"));
   check("CERES_GPU_DEVICE", "a device's index", [](const char* value) {
     return std::strspn(value, "0123456789") == std::strlen(value);
   });

@@ -33,13 +33,13 @@ std::string Setting(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
-// The program knows of no GPU, so CUDA is the default; it runs on the CPU where
-// there is no GPU or no gain. CERES_GPU_BACKEND overrides it inside Solve.
+// The program knows of no GPU, so that is asked for; its own dense library
+// serves where there is no GPU or no gain. CERES_GPU_BACKEND overrides it
+// inside Solve.
 Solver::Options Extend(const ceres::Solver::Options& plain) {
   Solver::Options options = plain;
-  options.dense_linear_algebra_library_type = ceres::CUDA;
-  const std::string automatic = Setting(kAutomaticVariable);
-  options.automatic_precision = !automatic.empty() && automatic != "0";
+  options.prefer_gpu = true;
+  options.automatic_precision = Setting(kAutomaticVariable) == "1";
   options.automatic_linear_solver = options.automatic_precision;
   return options;
 }

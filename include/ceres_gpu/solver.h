@@ -32,6 +32,9 @@ struct Solver {
     // Unlike Ceres's, accepts CUDA whether or not Ceres was built with it.
     bool IsValid(std::string* error) const;
 
+    // Asks for the GPU as CUDA does, but dense_linear_algebra_library_type
+    // stays in force where the CPU or Ceres solves.
+    bool prefer_gpu = false;
     // The solve runs on the GPU, or ends in FAILURE with the reason.
     bool require_gpu = false;
     int device = kDefaultDevice;

@@ -30,13 +30,15 @@ Solver::Options ResolveOptions(const Solver::Options& options) {
   Solver::Options resolved = options;
   const char* backend = std::getenv("CERES_GPU_BACKEND");
   if (backend != nullptr && *backend != '\0') {
-    if (!ceres::StringToDenseLinearAlgebraLibraryType(
-            backend, &resolved.dense_linear_algebra_library_type)) {
+    ceres::DenseLinearAlgebraLibraryType library = ceres::EIGEN;
+    if (!ceres::StringToDenseLinearAlgebraLibraryType(backend, &library)) {
       throw InvalidProblem("CERES_GPU_BACKEND is \"" + std::string(backend) +
                            "\", but must be eigen, lapack or cuda.");
     }
-    if (AsksForCudaSparse(resolved) &&
-        resolved.dense_linear_algebra_library_type != ceres::CUDA) {
+    resolved.prefer_gpu &= library == ceres::CUDA;
+    if (!resolved.prefer_gpu)
+      resolved.dense_linear_algebra_library_type = library;
+    if (AsksForCudaSparse(resolved) && library != ceres::CUDA) {
       resolved.sparse_linear_algebra_library_type =
           ceres::Solver::Options().sparse_linear_algebra_library_type;
     }
@@ -49,7 +51,7 @@ Solver::Options ResolveOptions(const Solver::Options& options) {
 }
 
 bool AsksForGpu(const Solver::Options& options) {
-  return options.require_gpu ||
+  return options.require_gpu || options.prefer_gpu ||
          options.dense_linear_algebra_library_type == ceres::CUDA ||
          AsksForCudaSparse(options);
 }
@@ -87,10 +89,8 @@ ModelOptions MakeModelOptions(const Solver::Options& options, bool on_gpu) {
 
   DenseCholesky::Options& cholesky = linear.cholesky;
   cholesky.dense_linear_algebra_library_type =
-      options.dense_linear_algebra_library_type;
-  if (AsksForGpu(options))
-    cholesky.dense_linear_algebra_library_type =
-        on_gpu ? ceres::CUDA : ceres::EIGEN;
+      on_gpu ? ceres::CUDA
+             : WithoutCuda(options).dense_linear_algebra_library_type;
   cholesky.use_mixed_precision_solves = options.use_mixed_precision_solves;
   cholesky.automatic_precision = options.automatic_precision;
   cholesky.max_num_refinement_iterations =

@@ -79,6 +79,19 @@ TEST(Routing, CudaIsAValidChoiceWhateverCeresWasBuiltWith) {
   }
 }
 
+TEST(Routing, APreferredGpuLeavesTheDenseLibraryForTheCpu) {
+  const auto prefer = [](Scene& s) {
+    s.options.dense_linear_algebra_library_type = ceres::LAPACK;
+    s.options.prefer_gpu = true;
+  };
+  const Solver::Summary small = SolveOnCuda(AddTinyProblem, prefer)->summary;
+  EXPECT_EQ(small.backend, Backend::kCpu);
+  EXPECT_EQ(small.dense_linear_algebra_library_type, ceres::LAPACK);
+  EXPECT_NE(small.fallback_reason, "");
+  EXPECT_EQ(SolveOnCuda(AddLargeProblem, prefer)->summary.backend,
+            WhyNoGpu().empty() ? Backend::kGpu : Backend::kCpu);
+}
+
 TEST(Routing, WhatIsNotAcceleratedGoesToCeresUnchanged) {
   const SceneBuilder changes[] = {
       [](Scene& s) { s.options.minimizer_type = ceres::LINE_SEARCH; },

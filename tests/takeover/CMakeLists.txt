@@ -23,6 +23,7 @@ if(TARGET ceres_gpu_run)
     TheSolvesOfAScriptAddUp
     AModuleLoadedLaterIsTakenOver
     FlagsChooseTheBackEndAndTheReport
+    TheProgramKeepsItsDenseLibrary
     AnotherVersionOfCeresIsRefused
     AnotherVersionLoadedLaterSolvesByItself
     AProgramWithoutASharedCeresIsReported

@@ -30,6 +30,7 @@ extern "C" int SolveThreeTimes() {
     problem.AddResidualBlock(new Product, nullptr, &x, &y);
     ceres::Solver::Options options;
     options.linear_solver_type = ceres::DENSE_SCHUR;
+    if (round > 0) options.dense_linear_algebra_library_type = ceres::LAPACK;
     if (round == 2) options.trust_region_strategy_type = ceres::DOGLEG;
     ceres::Solver::Summary summary;
     if (round == 1) {

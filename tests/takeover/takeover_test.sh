@@ -88,6 +88,15 @@ FlagsChooseTheBackEndAndTheReport() {
   expect_lines err 3 '^Linear solver +SPARSE_SCHUR'
 }
 
+TheProgramKeepsItsDenseLibrary() {
+  for flag in --backend= --backend=cuda; do
+    expect_exit 0 "${run[@]}" "$flag" --report=full "$bin/shared_ceres_program"
+    expect_lines err 2 'Dense linear algebra library +LAPACK'
+  done
+  expect_exit 0 "${run[@]}" --backend=eigen --report=full "$bin/shared_ceres_program"
+  expect_lines err 3 'Dense linear algebra library +EIGEN'
+}
+
 AnotherVersionOfCeresIsRefused() {
   use_other_ceres
   expect_exit 1 "${run[@]}" "$bin/shared_ceres_program"
@@ -113,6 +122,7 @@ MistakesAreReportedBeforeAnythingRuns() {
     expect_lines out 0 ran
     expect_lines err 1 "${flag#*=}"
   done
+  expect_exit 125 env CERES_GPU_AUTOMATIC=false "${run[@]}" true
   expect_exit 125 "${run[@]}"
   expect_exit 127 "${run[@]}" "$work/missing"
   expect_exit 0 "${run[@]}" --help
