@@ -21,9 +21,10 @@ DEFINE_double(start_radius, 0,
               "Start within this distance of the optimum in each coordinate. "
               "0 starts anywhere in the box.");
 DEFINE_int32(num_iterations, 200, "The most iterations from one start.");
-DEFINE_int32(first_block_size, 0,
-             "The size of the block that a Schur solver eliminates. 0 takes "
-             "min(D / 2, 32).");
+DEFINE_int32(
+    first_block_size, 0,
+    "The size of the block that a Schur solver eliminates, up to 32. 0 takes "
+    "min(D / 2, 32).");
 DEFINE_bool(full_report, false, "Print the report of each best solve.");
 DEFINE_string(output, "",
               "Where to write each function's best point, as a line that "
@@ -39,6 +40,10 @@ constexpr double kTolerance = 1e-12;
 Solver::Options OptionsFromFlags() {
   RequireAtLeast("starts", FLAGS_starts, 1);
   RequireAtLeast("num_iterations", FLAGS_num_iterations, 0);
+  Require(FLAGS_first_block_size <= cec2022::kLargestEliminatedBlock,
+          internal::Format("--first_block_size must be at most %d, the largest "
+                           "block that is eliminated.",
+                           cec2022::kLargestEliminatedBlock));
   Require(FLAGS_start_radius >= 0, "--start_radius must be at least 0.");
   Require(!UsesFloat() || UsesBinaryFiles(),
           "solve computes in double; --precision=float only gives the type of "
@@ -187,6 +192,12 @@ void RunSolve() {
   const std::vector<int> functions = FunctionsFromFlags();
   Solver::Options options = OptionsFromFlags();
   CheckWritable(FLAGS_output);
+  for (const int function : functions) {
+    const cec2022::DataFiles files = DataFilesFromFlags(function);
+    for (const std::string& path : {files.matrix, files.shift, files.shuffle})
+      Require(!Overwrites(FLAGS_output, path),
+              "--output would replace the data in " + path + ".");
+  }
   InterruptGuard interrupt;
   options.callbacks.push_back(&interrupt);
   const std::vector<Phase> phases = PhasesOf(options);

@@ -76,6 +76,12 @@ cec2022::Instance SeededInstance(int function, int dimension) {
   return instance;
 }
 
+cec2022::DataFiles DataFilesFromFlags(int function) {
+  if (FlagIsGiven("data_dir"))
+    return cec2022::OfficialFiles(function, FLAGS_dimension, FLAGS_data_dir);
+  return {FLAGS_matrix_file, FLAGS_shift_file, FLAGS_shuffle_file};
+}
+
 cec2022::Instance InstanceFromFlags(int function) {
   cec2022::Instance instance;
   std::string error;
@@ -83,8 +89,7 @@ cec2022::Instance InstanceFromFlags(int function) {
     RefuseFlags({"data_dir"}, "binary files");
     const auto read = UsesFloat() ? cec2022::ReadBinaryInstance<float>
                                   : cec2022::ReadBinaryInstance<double>;
-    Require(read(function, FLAGS_dimension,
-                 {FLAGS_matrix_file, FLAGS_shift_file, FLAGS_shuffle_file},
+    Require(read(function, FLAGS_dimension, DataFilesFromFlags(function),
                  &instance, &error),
             error);
   } else if (FlagIsGiven("data_dir")) {

@@ -21,6 +21,8 @@ namespace ceres_gpu::examples {
 // the dimension.
 std::vector<int> FunctionsFromFlags();
 
+// The names are empty for seeded data.
+cec2022::DataFiles DataFilesFromFlags(int function);
 cec2022::Instance InstanceFromFlags(int function);
 cec2022::Instance SeededInstance(int function, int dimension);
 

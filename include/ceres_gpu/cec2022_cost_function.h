@@ -19,11 +19,14 @@
 
 namespace ceres_gpu::cec2022 {
 
+// ceres_gpu::Solve leaves a larger block in the reduced system.
+inline constexpr int kLargestEliminatedBlock = 32;
+
 struct CostFunctionOptions {
   // Makes x two parameter blocks, so that a Schur solver has one to eliminate.
   bool split = false;
-  // With `split`, from 1 to D - 1. The default, 0, is min(D / 2, 32), since
-  // ceres_gpu::Solve eliminates blocks of up to 32 values.
+  // With `split`, from 1 to D - 1. The default, 0, is D / 2, or
+  // kLargestEliminatedBlock if that is less.
   int first_block_size = 0;
 };
 

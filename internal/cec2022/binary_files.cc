@@ -137,6 +137,20 @@ Instance Read(int function, int dimension, const DataFiles& files) {
   RawFile shift(files.shift, "shift");
   instance.shifts = ReadReals<T>(
       &shift, {count, length, kTypicalShift * std::sqrt(dimension)});
+  if (std::filesystem::equivalent(files.matrix, files.shift))
+    Reject(files.shift,
+           "the file is named for both the matrices and the shifts");
+  // Files may hold more than the function needs, but then as many of each.
+  const std::size_t num_matrices =
+      matrix.bytes() / (length * length * sizeof(T));
+  const std::size_t num_shifts = shift.bytes() / (length * sizeof(T));
+  if (num_matrices != num_shifts &&
+      std::min(num_matrices, num_shifts) > count) {
+    Reject(files.matrix, "it has " + std::to_string(num_matrices) +
+                             " matrices for " + std::to_string(num_shifts) +
+                             " shifts, so the files are not of dimension " +
+                             std::to_string(dimension));
+  }
   if (IsHybrid(function)) {
     instance.shuffle =
         RawFile(files.shuffle, "shuffle").ReadFirst<std::int32_t>(length);

@@ -67,7 +67,6 @@ class SuiteCostFunction final : public ceres::CostFunction {
   SuiteCostFunction(const Instance& instance,
                     const CostFunctionOptions& options)
       : plan_(instance) {
-    constexpr int kLargestEliminatedBlock = 32;
     const int dimension = plan_.layout.dimension;
     int first = options.first_block_size;
     if (first != 0 && (!options.split || first < 1 || first >= dimension)) {

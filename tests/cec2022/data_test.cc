@@ -230,6 +230,17 @@ TEST(Cec2022BinaryFiles, TheWrongTypeIsFoundAtAnyLength) {
   }
 }
 
+TEST(Cec2022BinaryFiles, OfAnotherDimensionOrRoleAreRefused) {
+  for (const int function : {1, 9}) {
+    const BinaryFiles<double> files(Seeded(function, 20, 1));
+    EXPECT_THAT(BinaryError<double>(function, 10, files),
+                HasSubstr("not of dimension 10"));
+    EXPECT_THAT(
+        BinaryError<double>(function, 20, {files.matrix, files.matrix, ""}),
+        HasSubstr("for both"));
+  }
+}
+
 TEST(Cec2022BinaryFiles, BadFilesAreNamed) {
   Instance instance = TestInstance(6, 10);
   instance.shuffle[0] = instance.shuffle[1];

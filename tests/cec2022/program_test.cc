@@ -79,6 +79,16 @@ TEST_F(Cec2022Program, GenerateReplacesFilesOnlyWhenTold) {
   EXPECT_NE(Read("M_2_D2.txt"), before);
 }
 
+TEST_F(Cec2022Program, SolveNeverReplacesItsData) {
+  Output("generate --dimension 2 --function 2 --output_dir .");
+  const std::string before = Read("M_2_D2.txt");
+  EXPECT_THAT(
+      Error(
+          "solve --dimension 2 --function 2 --data_dir . --output M_2_D2.txt"),
+      HasSubstr("would replace"));
+  EXPECT_EQ(Read("M_2_D2.txt"), before);
+}
+
 TEST_F(Cec2022Program, NamesBadInput) {
   const std::string evaluate = "evaluate --input x --function 7 --dimension ";
   EXPECT_THAT(Error(evaluate + "20"), HasSubstr("x:1: the row has 10 numbers"));
@@ -88,6 +98,9 @@ TEST_F(Cec2022Program, NamesBadInput) {
   EXPECT_THAT(Error(evaluate + "10 --starts 2"),
               HasSubstr("does not go with evaluate"));
   EXPECT_THAT(Error("bench --function 13"), HasSubstr("no function 13"));
+  EXPECT_THAT(Error("solve --dimension 80 --linear_solver dense_schur "
+                    "--first_block_size 33"),
+              HasSubstr("at most 32"));
   EXPECT_THAT(Error("solve --starts 0"), HasSubstr("--starts"));
   EXPECT_THAT(Error("solve --precision float"), HasSubstr("in double"));
   directory_.Write("large", "1 2\n3 1e39\n");
