@@ -8,7 +8,7 @@ checkout=$1 build=$2 page=$1/$3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-mkdir -p ceres_gpu sparse/0
+mkdir -p ceres_gpu sparse/0 DATA
 ln -s "$build" build
 ln -s "$build" ceres_gpu/build
 ln -s "$checkout/include" ceres_gpu/include
@@ -34,6 +34,7 @@ awk 'BEGIN {
 edits=(
   # These are stages of CI by themselves.
   -e '/^scripts\//d'
+  -e '/benchmark_suite/{s/$/ --scale=0.01 --max_seconds=1/;b}'
   -e 's/T257/8x200x700/; s/device_bench run/& --max_seconds 1/; s/cec2022 bench/& --milliseconds 1/'
   -e 's/--dimension 1000 /--dimension 20 /; s/--population 100000/--population 1000/'
   # Not every machine has a GPU.
