@@ -107,6 +107,17 @@ void WholeCases(Suite& suite, Scenes& scenes) {
                  s.num_reduced_solves, s.precision.c_str(),
                  s.num_refinement_iterations, s.num_fp64_refactorizations)};
     });
+    if (row.scene != "F4585") {
+      suite.Case(name + "/level3/automatic_precision", [&] {
+        const TimedSolve ours = whole(row.scene, 3);
+        const TimedSolve fp64 =
+            scenes[row.scene].Whole("gpu/dense_schur/arrays/fp64");
+        return Measurement{
+            ours.SecondsPerLinearSolve(),
+            Peer{"our FP64", fp64.SecondsPerLinearSolve(), 1 / 1.05},
+            "per linear solve, " + ours.Describe()};
+      });
+    }
     if (row.ceres_linear == 0) continue;
     suite.Case(name + "/level1/linear_solver", [&] {
       const TimedSolve solve = whole(row.scene, 1);
@@ -180,15 +191,20 @@ void AutoCases(Suite& suite, Scenes& scenes) {
   constexpr double kWithin20Percent = 1 / 1.2;
   for (const string name : {"T21", "L49", "video177", "T257", "V744", "V1778",
                             "L1723", "C5000_shared", "F13682"}) {
-    suite.Case("auto/" + name, [&] {
-      std::vector<string> solvers = {"iterative_schur/schur_jacobi",
-                                     "iterative_schur", "sparse_schur"};
-      // That one's dense reduced system takes 121 GB.
-      if (name != "F13682") solvers.push_back("dense_schur");
-      return Beside(scenes[name].ToCost("gpu/arrays/auto"), "our",
-                    scenes[name].Fastest("gpu/arrays", solvers),
-                    kWithin20Percent);
-    });
+    const auto add = [&](const string& suffix, const string& setting) {
+      suite.Case("auto/" + name + suffix, [&] {
+        std::vector<string> solvers = {"iterative_schur/schur_jacobi",
+                                       "iterative_schur", "sparse_schur"};
+        // That one's dense reduced system takes 121 GB.
+        if (name != "F13682") solvers.push_back("dense_schur");
+        return Beside(scenes[name].ToCost(setting + "/auto"), "our",
+                      scenes[name].Fastest(setting, solvers), kWithin20Percent);
+      });
+    };
+    add("", "gpu/arrays");
+    if (name != "T257" && name != "L1723") continue;
+    add("/level1", "gpu/host");
+    add("/cpu", "cpu/arrays");
   }
 }
 

@@ -79,6 +79,36 @@ TEST_P(Levels, FollowCeresOnProblem49) {
   }
 }
 
+// Once the cost changes by less than 1e-8, rounding decides.
+TEST_P(Levels, MixedPrecisionAcceptsTheStepsOfFp64) {
+  for (const char* path : {"data/bal/problem-21-11315-pre.txt.bz2",
+                           "data/bal/problem-49-7776-pre.txt.bz2"}) {
+    SKIP_WITHOUT_DATA(path);
+    const auto reconstruction =
+        MakeBalReconstruction(examples::ReadBalFile(DataPath(path), 1), {});
+    Adjustment adjustment(/*robustify=*/false);
+    reconstruction->AddTo(&adjustment);
+    const std::vector<double> start = adjustment.Save();
+    Adjustment::Run run{Api::kArrays, /*use_stock_ceres=*/false,
+                        Scene().options};
+    run.options.require_gpu = GetParam();
+    run.options.max_num_iterations = 20;
+    run.options.function_tolerance = 1e-8;
+    const Solver::Summary fp64 = adjustment.Solve(run).summary;
+    adjustment.Restore(start);
+    run.options.use_mixed_precision_solves = true;
+    const Solver::Summary mixed = adjustment.Solve(run).summary;
+    EXPECT_GT(mixed.num_low_precision_factorizations, 0);
+    ASSERT_EQ(mixed.iterations.size(), fp64.iterations.size()) << path;
+    for (std::size_t i = 0; i < fp64.iterations.size(); ++i) {
+      EXPECT_EQ(mixed.iterations[i].step_is_successful,
+                fp64.iterations[i].step_is_successful)
+          << path << ", step " << i;
+    }
+    EXPECT_NEAR(mixed.final_cost, fp64.final_cost, 1e-6 * fp64.final_cost);
+  }
+}
+
 TEST_P(Levels, FollowCeresOnAColmapModel) {
   const char* path = "data/colmap/sceaux11_simple_radial_bin";
   SKIP_WITHOUT_DATA(path);
