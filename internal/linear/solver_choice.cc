@@ -24,8 +24,8 @@ constexpr int kFewSteps = 3;
 constexpr double kShareForPattern = 0.25;
 // For conjugate gradients that stand in for an exact solve.
 constexpr double kStandInEta = 1e-3;
-// In the first steps the linear model is rough anyway, and few iterations with
-// the cheapest preconditioner do. After them, a loose eta would hide a stall.
+// For those of the automatic choice, after the first steps, in which the linear
+// model is rough anyway. A looser one would hide that they have stalled.
 constexpr int kRoughSteps = 8;
 constexpr double kAutomaticEta = 1e-2;
 
@@ -80,7 +80,8 @@ SolverChoice::SolverChoice(Executor& executor,
   if (is_shared) PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
   wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
-  options_.preconditioner = is_shared ? ceres::SCHUR_JACOBI : ceres::JACOBI;
+  // JACOBI is a little cheaper, but on chains its steps are often rejected.
+  options_.preconditioner = ceres::SCHUR_JACOBI;
   options_.use_explicit_schur_complement = false;
   if (may_reconsider_) LimitCgIterations();
 }
@@ -116,16 +117,14 @@ bool SolverChoice::Reconsider(const LinearSolveResult& result) {
       result.succeeded
           ? costs_.CgSeconds(result.num_iterations) - costs_.forming_seconds
           : HUGE_VAL;
-  const bool gets_finer = ++num_cg_steps_ == kRoughSteps;
-  if (gets_finer) {
-    options_.preconditioner = ceres::SCHUR_JACOBI;
+  if (++num_cg_steps_ == kRoughSteps)
     options_.eta = std::min(options_.eta, kAutomaticEta);
-  }
+  dense_fits_ = DenseFits();
   PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
   wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
   LimitCgIterations();
-  return wants_factorization_ || gets_finer;
+  return wants_factorization_;
 }
 
 // A step ends soon after it has shown that a factorisation, or the search for

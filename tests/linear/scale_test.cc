@@ -200,18 +200,14 @@ TEST_P(Scale, TheAutomaticChoiceFactorsFromTheStartWithASharedCamera) {
   }
 }
 
-TEST_P(Scale, AutomaticConjugateGradientsGetFinerAfterEightSteps) {
-  Scene scene(Ring("1500x12000x60000"));
-  Solver::Options options = Options(ceres::SPARSE_SCHUR, 8);
+TEST_P(Scale, TheAutomaticChoiceTakesOnlyGoodStepsOnALongChain) {
+  Scene scene(GenerateScene(*ParseSyntheticShape("L1723"), 38401, kThreads));
+  Solver::Options options = Options(ceres::SPARSE_SCHUR, 3);
   options.automatic_linear_solver = true;
-  // Damped steps need few iterations, so no factorisation pays.
-  options.initial_trust_region_radius = options.max_trust_region_radius = 1;
-  const Solver::Summary rough = scene.Solve(options);
-  EXPECT_EQ(rough.reduced_solver, "implicit CG, JACOBI");
-  options.max_num_iterations = 9;
-  const Solver::Summary fine = scene.Solve(options);
-  EXPECT_EQ(fine.reduced_solver, "implicit CG, SCHUR_JACOBI");
-  EXPECT_LT(fine.final_cost, rough.final_cost);
+  const Solver::Summary summary = scene.Solve(options);
+  EXPECT_EQ(summary.linear_solver_type_used, ceres::ITERATIVE_SCHUR);
+  EXPECT_EQ(summary.preconditioner_type_used, ceres::SCHUR_JACOBI);
+  EXPECT_EQ(summary.num_unsuccessful_steps, 0);
 }
 
 TEST_P(Scale, ADenseSystemThatFitsNowhereIsFactoredAsASparseOne) {
@@ -282,6 +278,31 @@ TEST(CudaMemory, ALimitLeadsToLeanerSolversAndThenToTheCpu) {
                                ceres::ITERATIVE_SCHUR, ceres::DENSE_SCHUR}));
 }
 
+void ExpectAnyAllocationMayFail(Scene& scene, const Solver::Options& options) {
+  const Solver::Summary whole = scene.Solve(options);
+  ASSERT_EQ(whole.backend, Backend::kGpu);
+  const double cost = whole.final_cost;
+  for (std::int64_t allocation = 0; !testing::Test::HasFailure();
+       ++allocation) {
+    SCOPED_TRACE(allocation);
+    DeviceContext::FailAllocationAfter(allocation);
+    const Solver::Summary summary = scene.Solve(options);
+    if (DeviceContext::FailAllocationAfter(-1) >= 0) break;
+    if (!summary.IsSolutionUsable()) {
+      EXPECT_TRUE(options.require_gpu) << summary.message;
+      EXPECT_PRED_FORMAT2(IsSubstring, "memory", summary.message);
+      EXPECT_EQ(scene.values(), scene.start);
+    } else if (options.automatic_linear_solver ||
+               summary.linear_solver_type_used == ceres::ITERATIVE_SCHUR) {
+      // Conjugate gradients, which may stand in, take other steps.
+      EXPECT_LT(summary.final_cost, 2 * cost);
+    } else {
+      EXPECT_NEAR(summary.final_cost, cost, 1e-3 * cost);
+    }
+    EXPECT_EQ(DeviceContext::Acquire(kDefaultDevice)->used_bytes(), 0);
+  }
+}
+
 TEST(CudaMemory, AnyAllocationMayFail) {
   SKIP_WITHOUT_GPU();
   Scene scene(Chain(150, 6));
@@ -289,26 +310,32 @@ TEST(CudaMemory, AnyAllocationMayFail) {
        {ceres::DENSE_SCHUR, ceres::SPARSE_SCHUR, ceres::ITERATIVE_SCHUR}) {
     Solver::Options options = MakeOptions(ceres::CUDA, type, 2);
     options.use_mixed_precision_solves = type == ceres::DENSE_SCHUR;
-    const double cost = scene.Solve(options).final_cost;
-    for (std::int64_t allocation = 0; !HasFailure(); ++allocation) {
-      SCOPED_TRACE(allocation);
-      DeviceContext::FailAllocationAfter(allocation);
-      const Solver::Summary summary = scene.Solve(options);
-      if (DeviceContext::FailAllocationAfter(-1) >= 0) break;
-      if (summary.IsSolutionUsable()) {
-        // Conjugate gradients, which may stand in, take other steps.
-        if (summary.linear_solver_type_used == ceres::ITERATIVE_SCHUR) {
-          EXPECT_LT(summary.final_cost, 2 * cost);
-        } else {
-          EXPECT_NEAR(summary.final_cost, cost, 1e-3 * cost);
-        }
-      } else {
-        EXPECT_PRED_FORMAT2(IsSubstring, "memory", summary.message);
-        EXPECT_EQ(scene.values(), scene.start);
-      }
-      EXPECT_EQ(DeviceContext::Acquire(kDefaultDevice)->used_bytes(), 0);
-    }
+    ExpectAnyAllocationMayFail(scene, options);
   }
+}
+
+TEST(CudaMemory, AFailedAllocationLeadsToTheCpuIfItMay) {
+  SKIP_WITHOUT_GPU();
+  Scene scene(Chain(150, 10));
+  Solver::Options options = MakeOptions(ceres::CUDA, ceres::ITERATIVE_SCHUR, 2);
+  options.use_explicit_schur_complement = true;
+  options.require_gpu = false;
+  ExpectAnyAllocationMayFail(scene, options);
+}
+
+TEST(CudaMemory, AnAllocationMayFailAsTheAutomaticChoiceChanges) {
+  SKIP_WITHOUT_GPU();
+  Scene scene(Chain(1500, 6));
+  Solver::Options options = MakeOptions(ceres::CUDA, ceres::SPARSE_SCHUR, 1);
+  options.automatic_linear_solver = true;
+  ASSERT_EQ(scene.Solve(options).linear_solver_type_used,
+            ceres::ITERATIVE_SCHUR);
+  // Such a first step shows that a factorisation pays.
+  options.min_linear_solver_iterations = options.max_linear_solver_iterations =
+      100;
+  options.max_num_iterations = 2;
+  ASSERT_EQ(scene.Solve(options).linear_solver_type_used, ceres::SPARSE_SCHUR);
+  ExpectAnyAllocationMayFail(scene, options);
 }
 
 TEST(CudaMemory, TracksOf2000ViewsTakeLittle) {
