@@ -15,7 +15,9 @@
 namespace ceres_gpu::internal::CERES_GPU_SIDE {
 namespace {
 
-constexpr int kUsualCgIterations = Executor::kIsDevice ? 10 : 20;
+constexpr int kUsualCgIterations = Executor::kIsDevice ? 6 : 20;
+// A step may always take this many.
+constexpr int kMinCgLimit = Executor::kIsDevice ? 20 : 40;
 // Block Jacobi misses how a shared block is tied to all the others.
 constexpr int kUsualCgIterationsWithSharedBlock = 40;
 // Planning must be earned back within this many steps.
@@ -136,7 +138,7 @@ void SolverChoice::LimitCgIterations() {
       costs_.forming_seconds +
       std::min(FactorizationSeconds(), SecondsWorthPlanning());
   const double limit = std::max<double>(
-      2 * kUsualCgIterations, 1.5 * seconds / costs_.cg_iteration_seconds);
+      kMinCgLimit, 1.5 * seconds / costs_.cg_iteration_seconds);
   if (limit < max_iterations_)
     options_.max_iterations =
         std::max(options_.min_iterations, static_cast<int>(limit));
