@@ -112,6 +112,7 @@ Times TimeBal(const BalScene& scene, const std::string& suffix,
   times.read_peer = {peer, MedianSeconds(repeats, [&] {
                        read = ReadWithStdio(Open(theirs, compressor, false));
                      })};
+  RequireSame(read, scene);
   RequireSame(ReadWithStdio(Open(ours, compressor, false)), scene);
   return times;
 }
