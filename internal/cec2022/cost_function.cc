@@ -18,9 +18,12 @@
 #include "cec2022/report_errors.h"
 #include "cec2022/residuals.h"
 #include "ceres_gpu/cec2022_cost_function.h"
+#include "program/program.h"
 
 namespace ceres_gpu::cec2022 {
 namespace {
+
+static_assert(kLargestEliminatedBlock == internal::kMaxEliminatedSize);
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;

@@ -30,6 +30,7 @@ struct Strip {
 // leave a vector nearly empty, follow them as columns of kMaxStripRows.
 template <int kWidth>
 struct BlockLayout {
+  // Masks, since RoundUp and % divide with a sign, and this runs for each cell.
   explicit BlockLayout(std::int64_t width)
       : num_columns((width & (kWidth - 1)) <= kWidth / 4 ? width & (kWidth - 1)
                                                          : 0),
