@@ -176,22 +176,35 @@ double Scene::ReferenceCost() {
   return reference_cost_.emplace(summary.final_cost);
 }
 
-template <class Solve>
-TimedSolve Scene::Repeat(const Adjustment::Run& run, const Solve& solve) {
+Repeats Scene::Prepare(const std::string& setting) {
   constexpr int kMaxRuns = 51;
-  const double reference_cost = ReferenceCost();
+  const Adjustment::Run run = ParseSetting(setting);
+  ReferenceCost();
   Load().adjustment.Prepare(run.api, ThreadsFromFlags());
   // Arrays on a GPU are so quick that loading a kernel would show.
   const bool loads_kernels =
       run.api == Api::kArrays &&
       run.options.dense_linear_algebra_library_type == ceres::CUDA;
+  return {settings_.repeat_seconds, loads_kernels ? 2 : 1, kMaxRuns};
+}
+
+TimedSolve Scene::SolveOnce(const Adjustment::Run& run) {
   TimedSolve timed;
-  static_cast<Adjustment::Result&>(timed) = MedianRun(
-      {settings_.repeat_seconds, loads_kernels ? 2 : 1, kMaxRuns}, solve);
+  static_cast<Adjustment::Result&>(timed) =
+      SolveFrom(Load().start, run, &Load().adjustment);
   timed.has_reached =
       timed.summary.IsSolutionUsable() &&
-      timed.summary.final_cost <= kWithinReference * reference_cost;
+      timed.summary.final_cost <= kWithinReference * ReferenceCost();
   return timed;
+}
+
+TimedSolve Scene::SolveToCost(const std::string& setting, double max_seconds) {
+  StopAtCost stop(ReferenceCost());
+  Adjustment::Run run = ParseSetting(setting);
+  run.options.max_num_iterations = kMaxIterations;
+  run.options.max_solver_time_in_seconds = max_seconds;
+  run.options.callbacks = {&stop};
+  return SolveOnce(run);
 }
 
 void Scene::CheckCost(const TimedSolve& solve) {
@@ -212,13 +225,8 @@ const TimedSolve& Scene::TryToCost(const std::string& setting,
   if (found != to_cost_.end() &&
       (found->second.has_reached || found->second.seconds >= max_seconds))
     return found->second;
-  StopAtCost stop(ReferenceCost());
-  Adjustment::Run run = ParseSetting(setting);
-  run.options.max_num_iterations = kMaxIterations;
-  run.options.max_solver_time_in_seconds = max_seconds;
-  run.options.callbacks = {&stop};
-  return to_cost_[setting] = Repeat(run, [&] {
-           return SolveFrom(Load().start, run, &Load().adjustment);
+  return to_cost_[setting] = MedianRun(Prepare(setting), [&] {
+           return SolveToCost(setting, max_seconds);
          });
 }
 
@@ -230,12 +238,29 @@ TimedSolve Scene::ToCost(const std::string& setting) {
   return solve;
 }
 
+std::pair<TimedSolve, TimedSolve> Scene::ToCostInTurns(
+    const std::string& first, const std::string& second) {
+  struct Turn {
+    std::pair<TimedSolve, TimedSolve> solves;
+    // Of the first, for each of the second.
+    double seconds;
+  };
+  const Turn median = MedianRun(Prepare(first), [&] {
+    const std::pair solves{SolveToCost(first, kMaxSeconds),
+                           SolveToCost(second, kMaxSeconds)};
+    return Turn{solves, solves.first.seconds / solves.second.seconds};
+  });
+  CheckCost(median.solves.first);
+  CheckCost(median.solves.second);
+  return median.solves;
+}
+
 TimedSolve Scene::Whole(const std::string& setting) {
   if (whole_.count(setting) == 0) {
     Adjustment::Run run = ParseSetting(setting);
     run.options.max_num_iterations = spec_.num_iterations;
-    whole_[setting] = Repeat(
-        run, [&] { return SolveFrom(Load().start, run, &Load().adjustment); });
+    whole_[setting] =
+        MedianRun(Prepare(setting), [&] { return SolveOnce(run); });
   }
   CheckCost(whole_[setting]);
   return whole_[setting];

@@ -10,8 +10,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "common/median.h"
 #include "solve_timing.h"
 #include "suite/suite.h"
 
@@ -60,6 +62,10 @@ class Scene {
 
   // Stops within 0.1% of the reference cost. Stock Ceres may fall short.
   TimedSolve ToCost(const std::string& setting);
+  // The same for two settings, in turns, so that a machine whose speed drifts
+  // treats them alike. Gives the turn with the median ratio.
+  std::pair<TimedSolve, TimedSolve> ToCostInTurns(const std::string& first,
+                                                  const std::string& second);
   // Takes the scene's number of iterations.
   TimedSolve Whole(const std::string& setting);
 
@@ -81,8 +87,10 @@ class Scene {
   Loaded& Load();
   double ReferenceCost();
   const TimedSolve& TryToCost(const std::string& setting, double max_seconds);
-  template <class Solve>
-  TimedSolve Repeat(const Adjustment::Run& run, const Solve& solve);
+  TimedSolve SolveToCost(const std::string& setting, double max_seconds);
+  TimedSolve SolveOnce(const Adjustment::Run& run);
+  // Does what the repeats' time should not count, and says how many to make.
+  Repeats Prepare(const std::string& setting);
   void CheckCost(const TimedSolve& solve);
 
   SceneSpec spec_;

@@ -206,6 +206,18 @@ void AutoCases(Suite& suite, Scenes& scenes) {
     add("/level1", "gpu/host");
     add("/cpu", "cpu/arrays");
   }
+  for (const auto& row :
+       {std::pair("V744_shared", "gpu"), {"video177", "cpu"}}) {
+    suite.Case(Format("auto/%s/reused_factor", row.first), [&] {
+      const string setting = string(row.second) + "/arrays/";
+      const TimedSolve ours = scenes[row.first].Whole(setting + "auto");
+      const TimedSolve exact = scenes[row.first].Whole(setting + "dense_schur");
+      return Measurement{
+          ours.SecondsPerLinearSolve(),
+          Peer{"our dense_schur", exact.SecondsPerLinearSolve(), kParity},
+          "per linear solve, " + ours.Describe()};
+    });
+  }
 }
 
 void ShapeCases(Suite& suite, Scenes& scenes) {
@@ -273,7 +285,11 @@ void SolverCases(Suite& suite, Scenes& scenes) {
     cases(name, "sparse_schur", twice, {1, 2, 3});
     cases(name, "iterative_schur", twice, {1, 2, 3});
     cases(name, "auto", kParity, {1, 2, 3});
-    cases(name, "sparse_normal_cholesky", kParity, {1});  // Forwarded.
+    suite.Case("solvers/" + name + "/forwarded", [&] {
+      const auto [ours, ceres] = scenes[name].ToCostInTurns(
+          "gpu/host/sparse_normal_cholesky", "ceres/sparse_normal_cholesky");
+      return Beside(ours, "Ceres", ceres);
+    });
   }
   for (const string name : {"4x12x40", "6x30x120", "10x300x1200"})
     cases(name, "dense_normal_cholesky", kParity, {1, 2, 3});

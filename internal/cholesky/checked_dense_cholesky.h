@@ -19,6 +19,10 @@ class CheckedDenseCholesky : public DenseCholesky {
   Result FactorAndSolve(const Matrix& matrix, const Hints& hints,
                         const double* rhs, double* solution) final;
 
+  // See RefinedCholesky. It takes vectors in the back end's memory only, with
+  // its device current, and may throw.
+  virtual ConjugateGradients::Preconditioner Factor() = 0;
+
  private:
   // Does a valid call on a system that is not empty. May throw.
   virtual void Run(const CholeskyCall& call, std::int64_t size,

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "cholesky/checked_dense_cholesky.h"
 #include "cholesky/refined_cholesky.h"
 #include "platform/device_context.h"
 #include "platform/parallel_for.h"
@@ -31,6 +30,10 @@ class CudaDenseCholesky final : public CheckedDenseCholesky {
     if (lease_) context_.UseStream(options.stream);
     cholesky_.emplace(options, CreateCudaBackend(&context_, tuning));
     if (size > 0) cholesky_->Prepare(size);
+  }
+
+  ConjugateGradients::Preconditioner Factor() override {
+    return cholesky_->Factor();
   }
 
  private:
@@ -120,7 +123,7 @@ class CudaDenseCholesky final : public CheckedDenseCholesky {
 
 }  // namespace
 
-std::unique_ptr<DenseCholesky> CreateCudaDenseCholesky(
+std::unique_ptr<CheckedDenseCholesky> CreateCudaDenseCholesky(
     const DenseCholesky::Options& options, DeviceContext* shared,
     const CudaTuning& tuning, std::int64_t size) {
   return std::make_unique<CudaDenseCholesky>(options, shared, tuning, size);

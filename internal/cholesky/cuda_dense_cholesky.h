@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <memory>
 
-#include "ceres_gpu/dense_cholesky.h"
+#include "cholesky/checked_dense_cholesky.h"
 #include "cholesky/cuda_backend.h"
 
 namespace ceres_gpu::internal {
 
 // `shared` and `size` are as in CreateDenseCholesky.
-std::unique_ptr<DenseCholesky> CreateCudaDenseCholesky(
+std::unique_ptr<CheckedDenseCholesky> CreateCudaDenseCholesky(
     const DenseCholesky::Options& options, DeviceContext* shared,
     const CudaTuning& tuning, std::int64_t size = 0);
 

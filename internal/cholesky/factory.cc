@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "cholesky/checked_dense_cholesky.h"
 #include "cholesky/host_backend.h"
 #include "cholesky/host_factorization.h"
 #include "cholesky/refined_cholesky.h"
@@ -24,6 +23,10 @@ class HostDenseCholesky final : public CheckedDenseCholesky {
   explicit HostDenseCholesky(const Options& options)
       : cholesky_(options, CreateHostBackend(options)) {}
 
+  ConjugateGradients::Preconditioner Factor() override {
+    return cholesky_.Factor();
+  }
+
  private:
   void Run(const CholeskyCall& call, std::int64_t, Result* result) override {
     if ((call.matrix && IsDevicePointer(call.matrix->values)) ||
@@ -40,7 +43,7 @@ class HostDenseCholesky final : public CheckedDenseCholesky {
 
 }  // namespace
 
-std::unique_ptr<DenseCholesky> CreateDenseCholesky(
+std::unique_ptr<CheckedDenseCholesky> CreateDenseCholesky(
     const DenseCholesky::Options& options,
     [[maybe_unused]] DeviceContext* shared,
     [[maybe_unused]] std::int64_t size) {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "ceres_gpu/dense_cholesky.h"
+#include "cholesky/checked_dense_cholesky.h"
 
 namespace ceres_gpu::internal {
 
@@ -17,7 +17,7 @@ class DeviceContext;
 // Given the `size` to come, CUDA loads its libraries and allocates its factor
 // now rather than in the first call. Throws DeviceError, and
 // std::invalid_argument for options that make no sense.
-std::unique_ptr<DenseCholesky> CreateDenseCholesky(
+std::unique_ptr<CheckedDenseCholesky> CreateDenseCholesky(
     const DenseCholesky::Options& options, DeviceContext* shared,
     std::int64_t size = 0);
 

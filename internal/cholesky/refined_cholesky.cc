@@ -81,6 +81,14 @@ void RefinedCholesky::Run(const CholeskyCall& call,
           : "The right-hand side or the solution is not finite.";
 }
 
+ConjugateGradients::Preconditioner RefinedCholesky::Factor() {
+  return {[this](const double* x, double* y, const CgState* cg) {
+            workspace_.factor->Solve(x, y, cg);
+          },
+          workspace_.precision == Precision::kLow ? workspace_.scale.data()
+                                                  : nullptr};
+}
+
 bool RefinedCholesky::PrefersLowPrecision() const {
   if (options_.use_mixed_precision_solves) return true;
   if (!options_.automatic_precision) return false;
@@ -175,11 +183,8 @@ bool RefinedCholesky::Refine(const double* rhs, double* solution,
   system.multiply = [this](const double* x, double* y, const CgState* cg) {
     backend_->Multiply(matrix_, x, y, cg);
   };
-  system.precondition = [this](const double* x, double* y, const CgState* cg) {
-    workspace_.factor->Solve(x, y, cg);
-  };
+  system.preconditioner = Factor();
   system.rhs = rhs;
-  system.weights = workspace_.scale.data();
   const CgState state = workspace_.cg->Solve(
       system, ChooseStoppingRule(), workspace_.last_num_steps, solution);
 

@@ -43,6 +43,9 @@ class RefinedCholesky {
   // memory. Returns when the work is done.
   void Run(const CholeskyCall& call, DenseCholesky::Result* result);
 
+  // The last factor as it is, unrefined, until the next factorisation.
+  ConjugateGradients::Preconditioner Factor();
+
  private:
   // What is kept from call to call while the size stays the same.
   struct Workspace {

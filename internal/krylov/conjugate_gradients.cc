@@ -64,7 +64,7 @@ CgState ConjugateGradients::Solve(const System& system,
   CgData data;
   data.size = size_;
   data.rhs = system.rhs;
-  data.weights = system.weights;
+  data.weights = system.preconditioner.weights;
   data.solution = solution;
   data.residual = vectors_.data();
   data.direction = data.residual + VectorStride(size_);
@@ -84,7 +84,7 @@ CgState ConjugateGradients::Solve(const System& system,
     const int steps_left = rule.max_iterations - state.num_iterations;
     const int steps = runs_ahead ? std::max(1, std::min(batch, steps_left)) : 1;
     for (int step = 0; step < steps; ++step) {
-      system.precondition(data.residual, data.image, data.state);
+      system.preconditioner.apply(data.residual, data.image, data.state);
       backend_->Run(CgPhase::kChooseDirection, data);
       system.multiply(data.direction, data.image, data.state);
       backend_->Run(CgPhase::kAdvance, data);

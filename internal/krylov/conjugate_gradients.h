@@ -41,12 +41,16 @@ class ConjugateGradients {
   using Operator = std::function<void(const double* input, double* output,
                                       const CgState* state)>;
 
-  struct System {
-    Operator multiply;
-    Operator precondition;
-    const double* rhs = nullptr;
+  struct Preconditioner {
+    Operator apply;
     // The W of CgStoppingRule; null for the identity.
     const double* weights = nullptr;
+  };
+
+  struct System {
+    Operator multiply;
+    Preconditioner preconditioner;
+    const double* rhs = nullptr;
   };
 
   ConjugateGradients(std::unique_ptr<CgBackend> backend, std::int64_t size);

@@ -10,53 +10,6 @@ namespace {
 
 std::int64_t LeadingDimension(std::int64_t size) { return RoundUp(size, 16); }
 
-class DenseReducedSolver final : public FormedReducedSolver {
- public:
-  DenseReducedSolver(Executor& executor, const LinearSolverOptions& options,
-                     const ReducedSystem& system,
-                     LinearSolverStatistics* statistics)
-      : FormedReducedSolver(executor, system),
-        statistics_(statistics),
-        size_(system.size()) {
-    if (size_ == 0) return;
-    matrix_ = AllocateZeros<double>(executor, size_ * LeadingDimension(size_));
-    cholesky_ =
-        CreateDenseCholesky(options.cholesky, executor.context(), size_);
-    statistics->reduced_solver = "dense Cholesky";
-  }
-
-  LinearSolveResult Solve(const double* rhs, double radius,
-                          double* solution) override {
-    if (size_ == 0) return {};
-    const DenseCholesky::Result result = cholesky_->FactorAndSolve(
-        {matrix_.data(), size_, LeadingDimension(size_)},
-        {DenseCholesky::StoppingRule::kModelGain, radius}, rhs, solution);
-    if (result.status == DenseCholesky::Status::kOutOfMemory) {
-      if (!Executor::kIsDevice) throw std::bad_alloc();
-      throw DeviceError(DeviceError::Kind::kOutOfMemory, result.message);
-    }
-    if (result.status == DenseCholesky::Status::kFatalError)
-      throw DeviceError(DeviceError::Kind::kFault, result.message);
-    statistics_->precisions.insert(result.precision);
-    statistics_->num_low_precision_factorizations +=
-        result.num_low_precision_factorizations;
-    statistics_->num_refinement_iterations += result.num_refinement_iterations;
-    statistics_->num_fp64_refactorizations += result.num_fp64_refactorizations;
-    return {result.ok(), 1};
-  }
-
- private:
-  SchurTarget target() override {
-    return {matrix_.data(), LeadingDimension(size_)};
-  }
-
-  LinearSolverStatistics* statistics_;
-  const std::int64_t size_;
-  // Blocks with no product are never written, and stay zero.
-  Buffer<double> matrix_;
-  std::unique_ptr<DenseCholesky> cholesky_;
-};
-
 }  // namespace
 
 double DenseSystemBytes(const LinearSolverOptions& options, std::int64_t size) {
@@ -69,11 +22,41 @@ double DenseSystemBytes(const LinearSolverOptions& options, std::int64_t size) {
       DenseCholeskyWorkspaceBytes(options.cholesky, capped));
 }
 
-std::unique_ptr<ReducedSolver> CreateDenseReducedSolver(
-    Executor& executor, const LinearSolverOptions& options,
-    const ReducedSystem& system, LinearSolverStatistics* statistics) {
-  return std::make_unique<DenseReducedSolver>(executor, options, system,
-                                              statistics);
+DenseReducedSolver::DenseReducedSolver(Executor& executor,
+                                       const LinearSolverOptions& options,
+                                       const ReducedSystem& system,
+                                       LinearSolverStatistics* statistics)
+    : FormedReducedSolver(executor, system),
+      statistics_(statistics),
+      size_(system.size()) {
+  if (size_ == 0) return;
+  matrix_ = AllocateZeros<double>(executor, size_ * LeadingDimension(size_));
+  cholesky_ = CreateDenseCholesky(options.cholesky, executor.context(), size_);
+  statistics->reduced_solver = "dense Cholesky";
+}
+
+LinearSolveResult DenseReducedSolver::Solve(const double* rhs, double radius,
+                                            double* solution) {
+  if (size_ == 0) return {};
+  const DenseCholesky::Result result = cholesky_->FactorAndSolve(
+      {matrix_.data(), size_, LeadingDimension(size_)},
+      {DenseCholesky::StoppingRule::kModelGain, radius}, rhs, solution);
+  if (result.status == DenseCholesky::Status::kOutOfMemory) {
+    if (!Executor::kIsDevice) throw std::bad_alloc();
+    throw DeviceError(DeviceError::Kind::kOutOfMemory, result.message);
+  }
+  if (result.status == DenseCholesky::Status::kFatalError)
+    throw DeviceError(DeviceError::Kind::kFault, result.message);
+  statistics_->precisions.insert(result.precision);
+  statistics_->num_low_precision_factorizations +=
+      result.num_low_precision_factorizations;
+  statistics_->num_refinement_iterations += result.num_refinement_iterations;
+  statistics_->num_fp64_refactorizations += result.num_fp64_refactorizations;
+  return {result.ok(), 1};
+}
+
+SchurTarget DenseReducedSolver::target() {
+  return {matrix_.data(), LeadingDimension(size_)};
 }
 
 }  // namespace ceres_gpu::internal::CERES_GPU_SIDE

@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "krylov/conjugate_gradients.h"
 #include "linear/implicit_schur.h"
+#include "linear/reduced_cg.h"
 #include "linear/schur_diagonal.h"
 #include "linear/sparse_schur_matrix.h"
 
@@ -14,64 +14,10 @@ namespace {
 constexpr int kLanesPerRow = 32;
 constexpr int kLanesPerLine = 4;
 
-// A product with more values than this takes a device longer than a look at
-// whether it is still needed, several times over.
-constexpr std::int64_t kMinValuesToLook = 8 << 20;
-
-std::unique_ptr<CgBackend> CreateCgBackend(Executor& executor) {
-#ifdef __CUDACC__
-  return CreateDeviceCgBackend(executor.context());
-#else
-  static_cast<void>(executor);
-  return CreateHostCgBackend();
-#endif
+ConjugateGradients::Preconditioner AsPreconditioner(const BlockJacobi& jacobi) {
+  return {
+      [&](const double* x, double* y, const CgState*) { jacobi.Apply(x, y); }};
 }
-
-class BlockJacobiCg {
- public:
-  // `num_values` is how many a product with S reads.
-  BlockJacobiCg(Executor& executor, const LinearSolverOptions& options,
-                const ReducedSystem& system, std::int64_t num_values)
-      : executor_(executor),
-        options_(options),
-        looks_first_(Executor::kIsDevice && num_values > kMinValuesToLook),
-        preconditioner_(executor, system.structure),
-        cg_(CreateCgBackend(executor), system.size()) {}
-
-  BlockJacobi& preconditioner() { return preconditioner_; }
-
-  // As in Ceres, a direction without curvature ends the solve with the steps
-  // before it.
-  template <class Multiply>
-  LinearSolveResult Solve(const Multiply& multiply, const double* rhs,
-                          double* solution) {
-    ConjugateGradients::System system;
-    system.multiply = [&](const double* x, double* y, const CgState* state) {
-      if (!looks_first_ || ReadValue(executor_, state).running())
-        multiply(x, y);
-    };
-    system.precondition = [&](const double* x, double* y, const CgState*) {
-      preconditioner_.Apply(x, y);
-    };
-    system.rhs = rhs;
-    CgStoppingRule rule;
-    rule.min_iterations = options_.min_iterations;
-    rule.max_iterations = options_.max_iterations;
-    rule.eta = options_.eta;
-    const CgState state =
-        cg_.Solve(system, rule, kStepsBeforeFirstLook, solution);
-    return {state.status != CgStatus::kBreakdown, state.num_iterations};
-  }
-
- private:
-  static constexpr int kStepsBeforeFirstLook = 4;
-
-  Executor& executor_;
-  const LinearSolverOptions& options_;
-  const bool looks_first_;
-  BlockJacobi preconditioner_;
-  ConjugateGradients cg_;
-};
 
 class ImplicitReducedSolver final : public ReducedSolver {
  public:
@@ -81,20 +27,22 @@ class ImplicitReducedSolver final : public ReducedSolver {
         diagonal_(executor, system.structure,
                   options.preconditioner == ceres::SCHUR_JACOBI),
         schur_(executor, system),
-        cg_(executor, options, system, system.structure.num_jacobian_values) {}
+        jacobi_(executor, system.structure),
+        cg_(executor, options, system.size(),
+            system.structure.num_jacobian_values) {}
 
   void Eliminate(double* rhs) override {
     schur_.Eliminate(rhs);
     diagonal_.Form(system_.equations.jacobian(), schur_.factors().inverses(),
-                   system_.reduced_damping(), cg_.preconditioner().blocks());
-    cg_.preconditioner().Invert(system_.reduced_damping());
+                   system_.reduced_damping(), jacobi_.blocks());
+    jacobi_.Invert(system_.reduced_damping());
   }
 
   LinearSolveResult Solve(const double* rhs, double,
                           double* solution) override {
     return cg_.Solve(
-        [this](const double* x, double* y) { schur_.Multiply(x, y); }, rhs,
-        solution);
+        [this](const double* x, double* y) { schur_.Multiply(x, y); },
+        AsPreconditioner(jacobi_), rhs, solution);
   }
 
   void BackSubstitute(double* y) override { schur_.BackSubstitute(y); }
@@ -103,7 +51,8 @@ class ImplicitReducedSolver final : public ReducedSolver {
   const ReducedSystem system_;
   SchurDiagonal diagonal_;
   ImplicitSchur schur_;
-  BlockJacobiCg cg_;
+  BlockJacobi jacobi_;
+  ReducedCg cg_;
 };
 
 // Copies the diagonal blocks, and turns the stored part of S into the U for
@@ -158,21 +107,20 @@ class ExplicitReducedSolver final : public FormedReducedSolver {
         matrix_(executor, system.structure, std::move(pattern)),
         transpose_(TransposeProduct::Create(executor, matrix_.blocks.view,
                                             system.size())),
-        cg_(executor, options, system, matrix_.values.size()) {}
+        jacobi_(executor, system.structure),
+        cg_(executor, options, system.size(), matrix_.values.size()) {}
 
   LinearSolveResult Solve(const double* rhs, double,
                           double* solution) override {
-    BlockJacobi& preconditioner = cg_.preconditioner();
     double* values = matrix_.values.data();
-    SplitDiagonal(executor_, matrix_.blocks.view, values,
-                  preconditioner.blocks());
-    preconditioner.Invert(system().reduced_damping());
+    SplitDiagonal(executor_, matrix_.blocks.view, values, jacobi_.blocks());
+    jacobi_.Invert(system().reduced_damping());
     const auto multiply = [&](const double* x, double* y) {
       transpose_->Apply(values, x, nullptr, y, nullptr);
-      AddProduct(executor_, matrix_.blocks.view, values,
-                 preconditioner.blocks(), x, y);
+      AddProduct(executor_, matrix_.blocks.view, values, jacobi_.blocks(), x,
+                 y);
     };
-    return cg_.Solve(multiply, rhs, solution);
+    return cg_.Solve(multiply, AsPreconditioner(jacobi_), rhs, solution);
   }
 
  private:
@@ -181,7 +129,8 @@ class ExplicitReducedSolver final : public FormedReducedSolver {
   Executor& executor_;
   SparseSchurMatrix matrix_;
   std::unique_ptr<TransposeProduct> transpose_;
-  BlockJacobiCg cg_;
+  BlockJacobi jacobi_;
+  ReducedCg cg_;
 };
 
 }  // namespace

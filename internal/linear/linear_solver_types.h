@@ -41,6 +41,8 @@ struct LinearSolverOptions {
   // For tests: a sparse factorisation at any size, by CHOLMOD or in tiles.
   enum class SparseFactor { kCholmod, kTiles };
   std::optional<SparseFactor> forced_sparse_factor;
+  // For tests: a dense factor serves further steps, at any size.
+  bool forces_factor_reuse = false;
 };
 
 struct LinearSolveResult {

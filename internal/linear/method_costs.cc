@@ -18,11 +18,13 @@ struct Rates {
   double dense_column;    // The dense solve takes n of these,
   double dense_cube;      // and n^3 of these, in FP64.
   double mixed_cube;
+  double factor_entry;  // A further solve takes n^2 of these.
 };
-constexpr Rates kRates =
-    Executor::kIsDevice
-        ? Rates{4e-5, 4e-12, 5e-11, 1.7e-12, 1e-7, 1.7e-7, 9e-15, 2.4e-15}
-        : Rates{2e-6, 1.5e-10, 1.8e-9, 1e-10, 5e-8, 2e-7, 3.3e-12, 1e-12};
+constexpr Rates kRates = Executor::kIsDevice
+                             ? Rates{4e-5,   4e-12, 5e-11,   1.7e-12, 1e-7,
+                                     1.7e-7, 9e-15, 2.4e-15, 3e-12}
+                             : Rates{2e-6, 1.5e-10, 1.8e-9, 1e-10, 5e-8,
+                                     2e-7, 3.3e-12, 1e-12,  3e-10};
 // For each value of the Jacobian. On a device, evaluation hardly counts.
 constexpr double kHostEvaluationPerValue = 1.5e-9;
 // Inexact steps take about this many more, for each exact one.
@@ -61,7 +63,6 @@ MethodCosts::MethodCosts(Executor& executor, const LinearSolverOptions& options,
 
   forming_seconds =
       4 * pass + kRates.product_entry * num_products * width * width;
-  listing_seconds = forming_seconds;
   // A cell of Z has 48 bytes of indices, and a device lists each product in 8.
   forming_bytes = std::min<double>(f.num_cells, structure.e.view.num_cells) *
                       (48 + 8 * width * columns.max_eliminated_size) +
@@ -74,6 +75,7 @@ MethodCosts::MethodCosts(Executor& executor, const LinearSolverOptions& options,
       size * size * size *
           (may_be_mixed ? kRates.mixed_cube
                         : kRates.dense_cube * Fp64Slowdown(executor));
+  dense_solve_seconds = kRates.launches + kRates.factor_entry * size * size;
   dense_bytes = DenseSystemBytes(options, columns.num_reduced_columns());
 
   pattern_seconds = 8 * pass;

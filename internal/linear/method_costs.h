@@ -21,13 +21,30 @@ struct MethodCosts {
     return cg_step_seconds + num_iterations * cg_iteration_seconds;
   }
 
+  // How many iterations with an earlier dense factor make a step as long as one
+  // that factors. Elimination and back-substitution count as one more.
+  double BreakEvenIterations() const {
+    return (forming_seconds + dense_seconds) /
+               (cg_iteration_seconds + dense_solve_seconds) -
+           1;
+  }
+
+  // Of the mean step where a dense factor serves four, the later ones with four
+  // iterations each.
+  double ReusingSeconds() const {
+    return (forming_seconds + dense_seconds +
+            3 * (4 + 1) * (cg_iteration_seconds + dense_solve_seconds)) /
+           4;
+  }
+
   // What every method that forms S takes for that: Z and the block products.
+  // Finding those products takes as long again, once.
   double forming_seconds;
   double forming_bytes;
-  // Of finding those products, once.
-  double listing_seconds;
   double dense_seconds;
   double dense_bytes;
+  // Of one more solve with the dense factor.
+  double dense_solve_seconds;
   // Of finding the blocks of S; and for each, of planning a sparse
   // factorisation.
   double pattern_seconds;

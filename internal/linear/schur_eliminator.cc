@@ -179,6 +179,10 @@ SchurEliminator::SchurEliminator(Executor& executor, const Structure& structure)
   const std::int64_t num_values = PlaceCells(executor, &z_);
   z_values_ = Allocate<double>(executor, num_values + kValuePadding);
   executor.Zero(z_values_.data() + num_values, kValuePadding * sizeof(double));
+  const std::int64_t num_cells = z().num_cells;
+  part_bits_ = PartBits(
+      num_cells, num_values / std::max<std::int64_t>(
+                                  1, num_cells * columns.max_eliminated_size));
   z_transpose_ = TransposeProduct::Create(executor, z_.view,
                                           columns.num_reduced_columns());
 }
@@ -187,14 +191,9 @@ void SchurEliminator::Eliminate(const NormalEquations& equations,
                                 const double* damping, double* reduced_rhs) {
   const ColumnLayout& columns = structure_.columns;
   factors_.Update(equations, damping);
-  const std::int64_t num_cells = z().num_cells;
-  const std::int64_t mean_width =
-      z_values_.size() /
-      std::max<std::int64_t>(1, num_cells * columns.max_eliminated_size);
-  const int part_bits = PartBits(num_cells, mean_width);
   ForEachSized<kLanesPerCell>(
-      executor_, columns, num_cells << part_bits,
-      FormCoupling{z(), columns.max_eliminated_size, part_bits,
+      executor_, columns, std::int64_t{z().num_cells} << part_bits_,
+      FormCoupling{z(), columns.max_eliminated_size, part_bits_,
                    source_begin_.data(), sources_.data(), equations.jacobian(),
                    factors_.inverses(), z_values_.data()});
   z_transpose_->Apply(z_values(), factors_.whitened_gradient(),

@@ -55,6 +55,8 @@ class SchurEliminator {
   Buffer<std::int32_t> source_begin_;
   Buffer<CouplingSource> sources_;
   Buffer<double> z_values_;
+  // Each cell of Z is formed in 2^this parts.
+  int part_bits_;
   std::unique_ptr<TransposeProduct> z_transpose_;
   BlockFactors factors_;
 };

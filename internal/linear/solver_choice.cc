@@ -30,6 +30,12 @@ constexpr double kStandInEta = 1e-3;
 // model is rough anyway. A looser one would hide that they have stalled.
 constexpr int kRoughSteps = 8;
 constexpr double kAutomaticEta = 1e-2;
+// A step takes 2 to 5 iterations with an earlier factor, once the first few
+// steps have brought the Jacobian near its last value.
+constexpr int kMinBreakEvenIterations = 5;
+constexpr int kMovingSteps = 3;
+// The implicit products need less than this share of the memory of forming S.
+constexpr double kImplicitShareOfForming = 0.25;
 
 // Whether a block, such as one camera's intrinsics, is in a good part of the
 // rows, and in far more than most blocks are.
@@ -78,7 +84,7 @@ SolverChoice::SolverChoice(Executor& executor,
   const double spare_seconds =
       costs_.CgSeconds(is_shared ? kUsualCgIterationsWithSharedBlock
                                  : kUsualCgIterations) -
-      costs_.forming_seconds - costs_.listing_seconds / kFewSteps;
+      costs_.forming_seconds * (1 + 1.0 / kFewSteps);
   if (is_shared) PlanSparse(std::min(spare_seconds, FactorizationSeconds()));
   wants_factorization_ = FactorizationSeconds() < spare_seconds;
   may_reconsider_ = !wants_factorization_;
@@ -189,6 +195,10 @@ void SolverChoice::PlanFromPattern() {
   SparsePlanOptions options;
   options.tile_costs = TileCholesky::Costs(executor_);
   options.max_seconds = dense_fits_ ? costs_.dense_seconds : HUGE_VAL;
+  if (PlanReuse()) {
+    options.max_seconds = std::min(
+        options.max_seconds, costs_.ReusingSeconds() - costs_.forming_seconds);
+  }
   options.max_tile_bytes =
       executor_.FreeBytes() - static_cast<std::int64_t>(bytes);
   options.num_threads = executor_.num_threads();
@@ -237,9 +247,29 @@ std::unique_ptr<ReducedSolver> SolverChoice::CreateFactorization() {
   return CreateDense();
 }
 
+std::optional<FactorReuse> SolverChoice::PlanReuse() const {
+  if (system_.size() == 0) return std::nullopt;
+  if (options_.forces_factor_reuse) return FactorReuse{max_iterations_, 1};
+  const auto iterations = static_cast<int>(costs_.BreakEvenIterations());
+  if (!options_.is_automatic ||
+      std::min(iterations, max_iterations_) <
+          std::max(kMinBreakEvenIterations, options_.min_iterations) ||
+      !Fits((1 + kImplicitShareOfForming) * costs_.forming_bytes +
+            costs_.dense_bytes)) {
+    return std::nullopt;
+  }
+  return FactorReuse{iterations, std::max(1, kMovingSteps - num_cg_steps_)};
+}
+
 std::unique_ptr<ReducedSolver> SolverChoice::CreateDense() {
   statistics_->method = ReducedMethod::kDenseCholesky;
-  return CreateDenseReducedSolver(executor_, options_, system_, statistics_);
+  const std::optional<FactorReuse> reuse = PlanReuse();
+  if (!reuse)
+    return std::make_unique<DenseReducedSolver>(executor_, options_, system_,
+                                                statistics_);
+  options_.eta = std::min(options_.eta, kAutomaticEta);
+  return CreateFactorReusingSolver(executor_, options_, system_, *reuse,
+                                   statistics_);
 }
 
 std::unique_ptr<ReducedSolver> SolverChoice::CreateExplicitCg() {

@@ -4,7 +4,8 @@
 //
 // The automatic choice starts with conjugate gradients where a factorisation
 // would take longer than they usually do. It changes to the
-// factorisation for good once a step has taken longer than that would.
+// factorisation for good once a step has taken longer than that would. A dear
+// dense factor then serves several steps.
 
 #ifndef CERES_GPU_INTERNAL_LINEAR_SOLVER_CHOICE_H_
 #define CERES_GPU_INTERNAL_LINEAR_SOLVER_CHOICE_H_
@@ -12,6 +13,7 @@
 #include <memory>
 #include <optional>
 
+#include "linear/factor_reusing_solver.h"
 #include "linear/method_costs.h"
 #include "linear/reduced_solver.h"
 #include "linear/sparse_plan.h"
@@ -45,6 +47,8 @@ class SolverChoice {
   double MeanBlockEntries() const;
   // Of the best factorisation that is known to fit; infinite if none is.
   double FactorizationSeconds() const;
+  // Empty unless a dense factor should serve more than one step.
+  std::optional<FactorReuse> PlanReuse() const;
   std::unique_ptr<ReducedSolver> CreateDense();
   // These return null if the method is known not to fit.
   std::unique_ptr<ReducedSolver> CreateFactorization();

@@ -1,6 +1,7 @@
 // The sparse, iterative and automatic solvers on whole scenes, beside Ceres,
 // and how a solve steps down when memory is short.
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "bundle_adjuster/bal_file.h"
+#include "bundle_adjuster/colmap_file.h"
 #include "bundle_adjuster/colmap_model.h"
 #include "bundle_adjuster/reconstruction.h"
 #include "bundle_adjuster/synthetic_scene.h"
@@ -210,6 +212,59 @@ TEST_P(Scale, TheAutomaticChoiceTakesOnlyGoodStepsOnALongChain) {
   EXPECT_EQ(summary.num_unsuccessful_steps, 0);
 }
 
+// Long tracks make S dear to form, and the shared camera rules out block
+// Jacobi.
+Scene LongTracks() {
+  return Scene(MakeColmapReconstruction(ToColmapModel(
+      GenerateScene({{300, 1000, 200000}, 20, 300, 1, false, true}, 1,
+                    kThreads),
+      true)));
+}
+
+TEST_P(Scale, TheAutomaticChoiceReusesADearFactor) {
+  Scene scene = LongTracks();
+  Solver::Options options = Options(ceres::DENSE_SCHUR, 6);
+  options.function_tolerance = 0;
+  const Solver::Summary exact = scene.Solve(options);
+  EXPECT_EQ(exact.reduced_solver, "dense Cholesky");
+  options.automatic_linear_solver = true;
+  const Solver::Summary summary = scene.Solve(options);
+  EXPECT_EQ(summary.reduced_solver, "dense Cholesky, reused by CG");
+  EXPECT_EQ(summary.linear_solver_type_used, ceres::DENSE_SCHUR);
+  EXPECT_NEAR(summary.final_cost, exact.final_cost, 1e-7 * exact.final_cost);
+  ASSERT_GT(summary.iterations.size(), 4U);
+  for (int i = 1; i <= 3; ++i)
+    EXPECT_EQ(summary.iterations[i].cost, exact.iterations[i].cost);
+  EXPECT_GT(summary.iterations[4].linear_solver_iterations, 1);
+
+  options.max_linear_solver_iterations = 3;
+  EXPECT_EQ(scene.Solve(options).iterations[4].linear_solver_iterations, 1);
+}
+
+TEST_P(Scale, TheAutomaticChoiceReachesTheExactCostOfARealVideo) {
+  const char* folder = "data/colmap/video177_simple_radial_bin";
+  SKIP_WITHOUT_DATA(folder);
+  Scene scene(
+      MakeColmapReconstruction(ReadColmapModel(test::DataPath(folder))));
+  Solver::Options options = Options(ceres::DENSE_SCHUR, 20);
+  options.function_tolerance = 0;
+  const double cost = scene.Solve(options).final_cost;
+  options.automatic_linear_solver = true;
+  const Solver::Summary summary = scene.Solve(options);
+  EXPECT_NEAR(summary.final_cost, cost, 1e-6 * cost);
+  if (GetParam() == ceres::CUDA) return;
+  EXPECT_EQ(summary.reduced_solver, "dense Cholesky, reused by CG");
+  // Block Jacobi takes over 100 iterations for these steps. A 1 is a
+  // factorisation.
+  std::vector<int> counts;
+  for (std::size_t i = 4; i < summary.iterations.size(); ++i)
+    counts.push_back(summary.iterations[i].linear_solver_iterations);
+  EXPECT_LT(*std::max_element(counts.begin(), counts.end()), 15);
+  const auto num_factorizations = std::count(counts.begin(), counts.end(), 1);
+  EXPECT_GE(num_factorizations, 2);
+  EXPECT_LE(num_factorizations, 4);
+}
+
 TEST_P(Scale, ADenseSystemThatFitsNowhereIsFactoredAsASparseOne) {
   Scene scene(Chain(60000, 2));
   Solver::Options options = Options(ceres::DENSE_SCHUR, 1);
@@ -335,6 +390,16 @@ TEST(CudaMemory, AnAllocationMayFailAsTheAutomaticChoiceChanges) {
       100;
   options.max_num_iterations = 2;
   ASSERT_EQ(scene.Solve(options).linear_solver_type_used, ceres::SPARSE_SCHUR);
+  ExpectAnyAllocationMayFail(scene, options);
+}
+
+TEST(CudaMemory, AnAllocationMayFailWhereAFactorIsReused) {
+  SKIP_WITHOUT_GPU();
+  Scene scene = LongTracks();
+  Solver::Options options = MakeOptions(ceres::CUDA, ceres::SPARSE_SCHUR, 4);
+  options.automatic_linear_solver = true;
+  ASSERT_EQ(scene.Solve(options).reduced_solver,
+            "dense Cholesky, reused by CG");
   ExpectAnyAllocationMayFail(scene, options);
 }
 

@@ -1,134 +1,27 @@
 // One step of the solver, on each side, against dense algebra.
 
-#include <optional>
-
 #include "linear_problem.h"
-#include "minimizer/model.h"
-#include "program/problem_reader.h"
-#include "support/test_support.h"
-
-#ifdef CERES_GPU_WITH_CUDA
-#include "platform/device_context.h"
-#endif
+#include "method_step.h"
 
 namespace ceres_gpu::internal {
 namespace {
 
 using test::LinearProblem;
 
-constexpr double kRadius = 100;
-
-struct Outcome {
-  LinearProblem::Step step;
-  ModelStatistics statistics;
-};
-
-// A side, and a way to solve the reduced system there.
-struct Method {
-  enum Kind { kDense, kTiles, kCholmod, kImplicitJacobi, kImplicit, kExplicit };
-
-  bool is_iterative() const { return kind >= kImplicitJacobi; }
-
-  ReducedMethod reported() const {
-    return kind == kDense      ? ReducedMethod::kDenseCholesky
-           : !is_iterative()   ? ReducedMethod::kSparseCholesky
-           : kind == kExplicit ? ReducedMethod::kExplicitCg
-                               : ReducedMethod::kImplicitCg;
-  }
-
-  void Apply(LinearSolverOptions* options) const {
-    using SparseFactor = LinearSolverOptions::SparseFactor;
-    options->cholesky.dense_linear_algebra_library_type = library;
-    if (kind == kTiles) options->forced_sparse_factor = SparseFactor::kTiles;
-    if (kind == kCholmod)
-      options->forced_sparse_factor = SparseFactor::kCholmod;
-    if (!is_iterative()) return;
-    options->type = ceres::ITERATIVE_SCHUR;
-    options->preconditioner =
-        kind == kImplicitJacobi ? ceres::JACOBI : ceres::SCHUR_JACOBI;
-    options->use_explicit_schur_complement = kind == kExplicit;
-    options->eta = 1e-24;
-  }
-
-  ceres::DenseLinearAlgebraLibraryType library;
-  Kind kind;
-};
-
-std::ostream& operator<<(std::ostream& stream, const Method& method) {
-  constexpr const char* kNames[] = {"Dense",          "Tiles",    "Cholmod",
-                                    "ImplicitJacobi", "Implicit", "Explicit"};
-  return stream << (method.library == ceres::CUDA ? "Cuda" : "Eigen")
-                << kNames[method.kind];
-}
-
-std::vector<Method> AllMethods() {
-  std::vector<Method> methods;
-  for (const auto library : {ceres::EIGEN, ceres::CUDA}) {
-    for (int kind = Method::kDense; kind <= Method::kExplicit; ++kind)
-      methods.push_back({library, static_cast<Method::Kind>(kind)});
-  }
-  return methods;
-}
-
-class StepTest : public testing::TestWithParam<Method> {
+class StepTest : public MethodTest {
  protected:
-  void SetUp() override {
-    if (GetParam().library == ceres::CUDA) {
-      SKIP_WITHOUT_GPU();
-    }
-  }
-
-  static Outcome Step(LinearProblem* problem, ceres::LinearSolverType type,
-                      int num_threads) {
-    const Program program = ReadProblem(problem->problem, nullptr, num_threads);
-    ModelOptions options;
-    options.num_threads = options.linear_solver.cholesky.num_threads =
-        num_threads;
-    options.max_lm_diagonal = 1e32;
-    options.linear_solver.type = type;
-    GetParam().Apply(&options.linear_solver);
-#ifdef CERES_GPU_WITH_CUDA
-    if (GetParam().library == ceres::CUDA) {
-      const DeviceContext::Lease context =
-          DeviceContext::Acquire(kDefaultDevice);
-      const ScopedDevice current(context->device());
-      Outcome outcome =
-          Step(*cuda::CreateModel(program, options, context.get()), problem);
-      EXPECT_EQ(context->used_bytes(), 0);
-      return outcome;
-    }
-#endif
-    return Step(*host::CreateModel(program, options, nullptr), problem);
-  }
-
-  static Outcome Step(Model& model, LinearProblem* problem) {
-    EXPECT_TRUE(model.Linearize(true));
-    // A step before the one that counts must leave nothing behind.
-    model.ComputeStep(1);
-    const Model::Step step = model.ComputeStep(kRadius);
-    EXPECT_TRUE(step.is_valid);
-    EXPECT_TRUE(model.EvaluateCandidate(1).cost);
-    model.AcceptCandidate();
-    model.KeepCurrentAsBest();
-    model.StoreBest();
-    return {{problem->TakeValues(), step.model_cost_change},
-            model.statistics()};
-  }
-
   static ModelStatistics ExpectDenseStep(
       LinearProblem* problem,
       ceres::LinearSolverType type = ceres::DENSE_SCHUR) {
     const LinearProblem::Step expected = problem->DenseStep(kRadius);
-    const Outcome outcome = Step(problem, type, 1);
-    if (outcome.statistics.linear_solver.reduced_system_size > 0) {
-      EXPECT_EQ(outcome.statistics.linear_solver.method, GetParam().reported());
-    }
-    EXPECT_LT((outcome.step.x - expected.x).norm(),
+    const Outcome outcome = TakeStep(problem->problem, type, 1);
+    const Eigen::VectorXd x = problem->TakeValues();
+    EXPECT_LT((x - expected.x).norm(),
               (GetParam().is_iterative() ? 1e-9 : 1e-11) * expected.x.norm());
     EXPECT_NEAR(outcome.step.model_cost_change, expected.model_cost_change,
                 1e-11 * expected.model_cost_change);
-    const Outcome threaded = Step(problem, type, 5);
-    EXPECT_TRUE(threaded.step.x == outcome.step.x)
+    const Outcome threaded = TakeStep(problem->problem, type, 5);
+    EXPECT_TRUE(problem->TakeValues() == x)
         << "The bits depend on the number of threads.";
     EXPECT_EQ(threaded.step.model_cost_change, outcome.step.model_cost_change);
     return outcome.statistics;
