@@ -10,7 +10,7 @@ namespace {
 // back the start of CUDA. Arrays need no transfers, as their functors run on
 // the device. The last is for the normal equations, whose size it is.
 constexpr std::int64_t kMinGpuResidualBlocks = 16384;
-constexpr std::int64_t kMinGpuResidualBlocksInArrays = 4096;
+constexpr std::int64_t kMinGpuResidualBlocksInArrays = 3072;
 constexpr std::int64_t kMinGpuParameters = 400;
 
 std::string WhyOnlyCeresIterates(const Solver::Options& options) {
