@@ -32,7 +32,7 @@ DenseReducedSolver::DenseReducedSolver(Executor& executor,
   if (size_ == 0) return;
   matrix_ = AllocateZeros<double>(executor, size_ * LeadingDimension(size_));
   cholesky_ = CreateDenseCholesky(options.cholesky, executor.context(), size_);
-  statistics->reduced_solver = "dense Cholesky";
+  statistics->reduced_solver = kName;
 }
 
 LinearSolveResult DenseReducedSolver::Solve(const double* rhs, double radius,

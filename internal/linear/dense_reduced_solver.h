@@ -16,6 +16,8 @@ double DenseSystemBytes(const LinearSolverOptions& options, std::int64_t size);
 
 class DenseReducedSolver final : public FormedReducedSolver {
  public:
+  static constexpr char kName[] = "dense Cholesky";
+
   DenseReducedSolver(Executor& executor, const LinearSolverOptions& options,
                      const ReducedSystem& system,
                      LinearSolverStatistics* statistics);

@@ -4,6 +4,8 @@
 //
 // The factor ages as the Jacobian and the damping change. It is renewed once
 // the iterations that its age has cost would have paid for a new one.
+// A step that has not converged by the time a factorisation takes is factored
+// after all, and so are more and more steps after it if that goes on.
 
 #ifndef CERES_GPU_INTERNAL_LINEAR_FACTOR_REUSING_SOLVER_H_
 #define CERES_GPU_INTERNAL_LINEAR_FACTOR_REUSING_SOLVER_H_

@@ -49,6 +49,8 @@ struct LinearSolveResult {
   // A numerical failure makes the step invalid. Any other is thrown.
   bool succeeded = true;
   int num_iterations = 1;
+  // False where conjugate gradients stopped short of their rule.
+  bool converged = true;
 };
 
 struct PhaseTime {

@@ -45,7 +45,8 @@ LinearSolveResult ReducedCg::Solve(
   rule.eta = options_.eta;
   const CgState state =
       cg_.Solve(system, rule, kStepsBeforeFirstLook, solution);
-  return {state.status != CgStatus::kBreakdown, state.num_iterations};
+  return {state.status != CgStatus::kBreakdown, state.num_iterations,
+          state.status == CgStatus::kConverged};
 }
 
 }  // namespace ceres_gpu::internal::CERES_GPU_SIDE

@@ -27,15 +27,14 @@ constexpr double kShareForPattern = 0.25;
 // For conjugate gradients that stand in for an exact solve.
 constexpr double kStandInEta = 1e-3;
 // For those of the automatic choice, after the first steps, in which the linear
-// model is rough anyway. A looser one would hide that they have stalled.
+// model is rough anyway, and with an earlier factor. A looser one would hide
+// that they have stalled.
 constexpr int kRoughSteps = 8;
 constexpr double kAutomaticEta = 1e-2;
 // A step takes 2 to 5 iterations with an earlier factor, once the first few
 // steps have brought the Jacobian near its last value.
 constexpr int kMinBreakEvenIterations = 5;
 constexpr int kMovingSteps = 3;
-// The implicit products need less than this share of the memory of forming S.
-constexpr double kImplicitShareOfForming = 0.25;
 
 // Whether a block, such as one camera's intrinsics, is in a good part of the
 // rows, and in far more than most blocks are.
@@ -195,10 +194,6 @@ void SolverChoice::PlanFromPattern() {
   SparsePlanOptions options;
   options.tile_costs = TileCholesky::Costs(executor_);
   options.max_seconds = dense_fits_ ? costs_.dense_seconds : HUGE_VAL;
-  if (PlanReuse()) {
-    options.max_seconds = std::min(
-        options.max_seconds, costs_.ReusingSeconds() - costs_.forming_seconds);
-  }
   options.max_tile_bytes =
       executor_.FreeBytes() - static_cast<std::int64_t>(bytes);
   options.num_threads = executor_.num_threads();
@@ -233,6 +228,9 @@ std::unique_ptr<ReducedSolver> SolverChoice::CreateFactorization() {
     PlanSparse(costs_.dense_seconds);
   }
 
+  if (plan_ && PlanReuse() &&
+      costs_.ReusingSeconds() < costs_.forming_seconds + plan_->seconds)
+    plan_.reset();
   if (plan_) {
     statistics_->method = ReducedMethod::kSparseCholesky;
     return CreateSparseReducedSolver(executor_, system_, std::move(pattern_),
@@ -251,13 +249,15 @@ std::optional<FactorReuse> SolverChoice::PlanReuse() const {
   if (system_.size() == 0) return std::nullopt;
   if (options_.forces_factor_reuse) return FactorReuse{max_iterations_, 1};
   const auto iterations = static_cast<int>(costs_.BreakEvenIterations());
-  if (!options_.is_automatic ||
-      std::min(iterations, max_iterations_) <
-          std::max(kMinBreakEvenIterations, options_.min_iterations) ||
-      !Fits((1 + kImplicitShareOfForming) * costs_.forming_bytes +
-            costs_.dense_bytes)) {
+  const bool pays =
+      options_.is_automatic &&
+      std::min(iterations, max_iterations_) >=
+          std::max(kMinBreakEvenIterations, options_.min_iterations);
+  // The implicit products need less than the Jacobian does.
+  const double implicit_bytes = 8.0 * system_.structure.num_jacobian_values;
+  if (!pays ||
+      !Fits(costs_.forming_bytes + costs_.dense_bytes + implicit_bytes))
     return std::nullopt;
-  }
   return FactorReuse{iterations, std::max(1, kMovingSteps - num_cg_steps_)};
 }
 

@@ -131,7 +131,7 @@ class MethodTest : public testing::TestWithParam<Method> {
     if (const LinearSolverStatistics& linear = statistics.linear_solver;
         linear.reduced_system_size > 0) {
       EXPECT_EQ(linear.method, GetParam().reported());
-      EXPECT_EQ(linear.reduced_solver == "dense Cholesky, reused by CG",
+      EXPECT_EQ(linear.reduced_solver == "implicit CG, earlier factor",
                 GetParam().reuses());
     }
     return {step, statistics};

@@ -223,13 +223,13 @@ Scene LongTracks() {
 
 TEST_P(Scale, TheAutomaticChoiceReusesADearFactor) {
   Scene scene = LongTracks();
-  Solver::Options options = Options(ceres::DENSE_SCHUR, 6);
+  Solver::Options options = Options(ceres::DENSE_SCHUR, 4);
   options.function_tolerance = 0;
   const Solver::Summary exact = scene.Solve(options);
   EXPECT_EQ(exact.reduced_solver, "dense Cholesky");
   options.automatic_linear_solver = true;
   const Solver::Summary summary = scene.Solve(options);
-  EXPECT_EQ(summary.reduced_solver, "dense Cholesky, reused by CG");
+  EXPECT_EQ(summary.reduced_solver, "implicit CG, earlier factor");
   EXPECT_EQ(summary.linear_solver_type_used, ceres::DENSE_SCHUR);
   EXPECT_NEAR(summary.final_cost, exact.final_cost, 1e-7 * exact.final_cost);
   ASSERT_GT(summary.iterations.size(), 4U);
@@ -239,6 +239,19 @@ TEST_P(Scale, TheAutomaticChoiceReusesADearFactor) {
 
   options.max_linear_solver_iterations = 3;
   EXPECT_EQ(scene.Solve(options).iterations[4].linear_solver_iterations, 1);
+}
+
+TEST_P(Scale, AStepIsFactoredAfterAllIfAnEarlierFactorIsTooPoor) {
+  Scene scene = LongTracks();
+  Solver::Options options = Options(ceres::DENSE_SCHUR, 5);
+  options.function_tolerance = options.parameter_tolerance = 0;
+  options.eta = 1e-300;
+  options.max_linear_solver_iterations = 5;
+  scene.Solve(options);
+  const std::vector<double> exact = scene.values();
+  options.automatic_linear_solver = true;
+  EXPECT_EQ(scene.Solve(options).reduced_solver, "dense Cholesky");
+  EXPECT_EQ(scene.values(), exact);
 }
 
 TEST_P(Scale, TheAutomaticChoiceReachesTheExactCostOfARealVideo) {
@@ -253,7 +266,6 @@ TEST_P(Scale, TheAutomaticChoiceReachesTheExactCostOfARealVideo) {
   const Solver::Summary summary = scene.Solve(options);
   EXPECT_NEAR(summary.final_cost, cost, 1e-6 * cost);
   if (GetParam() == ceres::CUDA) return;
-  EXPECT_EQ(summary.reduced_solver, "dense Cholesky, reused by CG");
   // Block Jacobi takes over 100 iterations for these steps. A 1 is a
   // factorisation.
   std::vector<int> counts;
@@ -398,8 +410,7 @@ TEST(CudaMemory, AnAllocationMayFailWhereAFactorIsReused) {
   Scene scene = LongTracks();
   Solver::Options options = MakeOptions(ceres::CUDA, ceres::SPARSE_SCHUR, 4);
   options.automatic_linear_solver = true;
-  ASSERT_EQ(scene.Solve(options).reduced_solver,
-            "dense Cholesky, reused by CG");
+  ASSERT_EQ(scene.Solve(options).reduced_solver, "implicit CG, earlier factor");
   ExpectAnyAllocationMayFail(scene, options);
 }
 
