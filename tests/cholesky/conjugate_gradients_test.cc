@@ -24,7 +24,7 @@ class ConjugateGradientsTest : public testing::Test {
       };
     };
     return ConjugateGradients(CreateHostCgBackend(), kSize)
-        .Solve({times(a_), times(inverse_m_), b_.data()}, rule, 1, x_.data());
+        .Solve({times(a_), {times(inverse_m_)}, b_.data()}, rule, 1, x_.data());
   }
 
   // Q after exactly this many steps.
