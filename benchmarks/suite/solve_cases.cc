@@ -207,7 +207,7 @@ void AutoCases(Suite& suite, Scenes& scenes) {
     add("/cpu", "cpu/arrays");
   }
   for (const auto& row :
-       {std::pair("V744_shared", "gpu"), {"video177", "cpu"}}) {
+       {std::pair("V1778", "gpu"), {"150x3000x30000", "cpu"}}) {
     suite.Case(Format("auto/%s/reused_factor", row.first), [&] {
       const string setting = string(row.second) + "/arrays/";
       const TimedSolve ours = scenes[row.first].Whole(setting + "auto");

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cmath>
 #include <mutex>
-#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -156,14 +155,19 @@ TEST_P(Robustness, AnExceptionFromACostFunctionReachesTheCaller) {
 TEST_P(Robustness, SlowCostFunctionsShareThreadsAndShowAsEvaluationTime) {
   constexpr double kNap = 1e-3;
   std::mutex mutex;
-  std::set<std::thread::id> threads;
+  // Any of the pool's threads may serve, so only those at one time are counted.
+  int num_napping = 0;
+  int most_napping = 0;
   const auto scene = Solved([&](Scene& s) {
     for (int i = 0; i < 10000; ++i) {
       AddValley(s, [&, i](double, double*, double**) {
         if (i % 500 != 0) return true;
+        std::unique_lock<std::mutex> lock(mutex);
+        most_napping = std::max(most_napping, ++num_napping);
+        lock.unlock();
         std::this_thread::sleep_for(std::chrono::duration<double>(kNap));
-        const std::lock_guard<std::mutex> lock(mutex);
-        threads.insert(std::this_thread::get_id());
+        lock.lock();
+        --num_napping;
         return true;
       });
       s.problem.SetParameterBlockConstant(s.block(2 * i));
@@ -171,7 +175,7 @@ TEST_P(Robustness, SlowCostFunctionsShareThreadsAndShowAsEvaluationTime) {
     s.options.num_threads = 2;
     s.options.max_num_iterations = 1;
   });
-  EXPECT_EQ(threads.size(), scene->summary.num_threads_used);
+  EXPECT_EQ(most_napping, scene->summary.num_threads_used);
   EXPECT_GE(scene->summary.jacobian_evaluation_time_in_seconds, 10 * kNap);
   EXPECT_GE(scene->summary.residual_evaluation_time_in_seconds, 10 * kNap);
 }
