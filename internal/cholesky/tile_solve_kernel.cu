@@ -53,6 +53,8 @@ class Patch {
   static constexpr int kColumns = 2 * (kTransposed ? 2 : kBlocksPerSide);
   static constexpr int kColumnsPerWord = 2 * Format::kBlocksPerWord;
   static constexpr int kWordsPerRow = kColumns / kColumnsPerWord;
+  // Between the two lanes that have one index.
+  static constexpr int kTwinMask = kTransposed ? 16 : 2;
 
  public:
   // The thread's part of the product, in enough chains to hide their latency.
@@ -65,17 +67,21 @@ class Patch {
           kTransposed ? SumAndDeal(SumAndDeal(parts[0], parts[2], 4),
                                    SumAndDeal(parts[1], parts[3], 4), 8)
                       : SumAndDeal(parts[0] + parts[1], parts[2] + parts[3], 1);
-      return total + __shfl_xor_sync(~0U, total, kTransposed ? 16 : 2);
+      return total + __shfl_xor_sync(~0U, total, kTwinMask);
     }
   };
 
-  // Two lanes have each index.
   static __device__ int Index() {
     const int lane = threadIdx.x % kLanes;
     return WarpBlock() * kBlockSize +
            (kTransposed
                 ? lane / 4 % 2 * kBlockSize + lane % 4 * 2 + lane / 8 % 2
                 : lane % 2 * kBlockSize + lane / 4);
+  }
+
+  // entries[Index()] = value, by one twin only, as their NaNs may differ.
+  static __device__ void Share(Real value, Real* entries) {
+    if ((threadIdx.x & kTwinMask) == 0) entries[Index()] = value;
   }
 
   __device__ void Load(const uint4* tile) {
@@ -249,12 +255,11 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
   // other group goes through the motions, so that all threads meet at each
   // barrier.
   const auto finish = [&](bool is_own_turn) {
-    // patch x, where each thread has x's entry at `index`.
-    const auto multiply = [&](const auto& patch, int index, Real x, int slot) {
+    // patch x, where x is in that slot of the scratch space.
+    const auto multiply = [&](const auto& patch, int slot) {
       typename std::decay_t<decltype(patch)>::Sums product;
       patch.template MultiplyAdd<Format::UnpackInverse>(
           [&] {
-            if (is_own_turn) shared.scratch[slot][index] = x;
             __syncthreads();
             return shared.scratch[slot];
           },
@@ -262,18 +267,21 @@ __device__ void Substitute(const TileMatrix& factor, const TileSolve& solve,
       return product.Total();
     };
     Real rest = remainder - sums.Total() * (1 / Format::kEntryScale);
-    Real value = multiply(inverse, LowerPatch::Index(), rest, 0);
+    if (is_own_turn) LowerPatch::Share(rest, shared.scratch[0]);
+    Real value = multiply(inverse, 0);
     if constexpr (kIsFp64) {
       if (solve.is_backward_stable) {
-        rest -= multiply(odd, InversePatch::Index(), value, 1);
-        value += multiply(inverse, LowerPatch::Index(), rest, 2);
+        if (is_own_turn) InversePatch::Share(value, shared.scratch[1]);
+        rest -= multiply(odd, 1);
+        if (is_own_turn) LowerPatch::Share(rest, shared.scratch[2]);
+        value += multiply(inverse, 2);
       }
     }
     if (!is_own_turn) return;
     const bool is_finite = isfinite(value);
     // A NaN might read as pending.
     Send(is_finite ? value : Real{INFINITY}, pieces + solution_row);
-    if (group == 0) shared.known[0][InversePatch::Index()] = value;
+    if (group == 0) InversePatch::Share(value, shared.known[0]);
     if (!is_finite) *factor.failed = 1;
     if (kBackward && solution_row < factor.size)
       solve.solution[solution_row] = value * unscale * magnitude;
