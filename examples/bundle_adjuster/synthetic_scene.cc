@@ -248,7 +248,9 @@ SyntheticShape Scaled(SyntheticShape shape, double factor) {
                                   std::min(count, few));
   };
   const double mean = 1.0 * size.num_observations / size.num_points;
-  size.num_cameras = scale(size.num_cameras, kFewCameras);
+  size.num_cameras =
+      scale(size.num_cameras,
+            std::max<std::int64_t>(kFewCameras, std::llround(mean) + 1));
   size.num_points = scale(size.num_points, kFewPoints);
   size.num_observations = std::llround(mean * size.num_points);
   shape.max_track_length = static_cast<int>(
