@@ -38,6 +38,13 @@ Measurement Beside(const TimedSolve& ours, const Peer& peer) {
   return {ours.seconds, peer, ours.Describe()};
 }
 
+Measurement PerLinearSolve(const TimedSolve& ours, const string& name,
+                           const TimedSolve& peer, double target) {
+  return {ours.SecondsPerLinearSolve(),
+          Peer{name, peer.SecondsPerLinearSolve(), target},
+          "per linear solve, " + ours.Describe()};
+}
+
 TimedSolve FastestCeres(Scene& scene, const string& threads = "") {
   return scene.Fastest("ceres" + threads, scene.spec().ceres_solvers);
 }
@@ -112,10 +119,7 @@ void WholeCases(Suite& suite, Scenes& scenes) {
         const TimedSolve ours = whole(row.scene, 3);
         const TimedSolve fp64 =
             scenes[row.scene].Whole("gpu/dense_schur/arrays/fp64");
-        return Measurement{
-            ours.SecondsPerLinearSolve(),
-            Peer{"our FP64", fp64.SecondsPerLinearSolve(), 1 / 1.05},
-            "per linear solve, " + ours.Describe()};
+        return PerLinearSolve(ours, "our FP64", fp64, 1 / 1.05);
       });
     }
     if (row.ceres_linear == 0) continue;
@@ -212,10 +216,7 @@ void AutoCases(Suite& suite, Scenes& scenes) {
       const string setting = string(row.second) + "/arrays/";
       const TimedSolve ours = scenes[row.first].Whole(setting + "auto");
       const TimedSolve exact = scenes[row.first].Whole(setting + "dense_schur");
-      return Measurement{
-          ours.SecondsPerLinearSolve(),
-          Peer{"our dense_schur", exact.SecondsPerLinearSolve(), kParity},
-          "per linear solve, " + ours.Describe()};
+      return PerLinearSolve(ours, "our dense_schur", exact, kParity);
     });
   }
 }
@@ -317,10 +318,7 @@ void ThreadCases(Suite& suite, Scenes& scenes) {
         const auto solve = name == "sceaux11" ? &Scene::Whole : &Scene::ToCost;
         const TimedSolve ours = (scene.*solve)("cpu/host" + threads + solver);
         const TimedSolve ceres = (scene.*solve)("ceres" + threads + solver);
-        return Measurement{
-            ours.SecondsPerLinearSolve(),
-            Peer{"Ceres " + solver.substr(1), ceres.SecondsPerLinearSolve(), 3},
-            "per call, " + ours.Describe()};
+        return PerLinearSolve(ours, "Ceres " + solver.substr(1), ceres, 3);
       });
     }
   }
